@@ -1,0 +1,105 @@
+#include "client/cli/listing.h"
+
+#include "common/json.h"
+#include "common/text.h"
+
+#include <glib.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static size_t display_width(const char *utf8)
+{
+    size_t width = 0;
+    for (; *utf8; utf8 = g_utf8_next_char(utf8)) {
+        gunichar c = g_utf8_get_char(utf8);
+        width += g_unichar_iszerowidth(c) ? 0 : g_unichar_iswide(c) ? 2 : 1;
+    }
+    return width;
+}
+
+static void hold_json(struct listing *listing, const dimid_text *cells)
+{
+    for (size_t i = 0; i < listing->column_count; i++) {
+        buf_string(&listing->held, i ? ", " : "{");
+        json_string(&listing->held, text_of(listing->columns[i].name));
+        buf_string(&listing->held, ": ");
+        if (listing->columns[i].is_number && cells[i].data)
+            buf_append(&listing->held, cells[i].data, cells[i].size);
+        else
+            json_string(&listing->held, cells[i]);
+    }
+    buf_string(&listing->held, "}\n");
+}
+
+static void hold_text(struct listing *listing, const dimid_text *cells)
+{
+    for (size_t i = 0; i < listing->column_count; i++) {
+        size_t room = 4 * cells[i].size + 5;
+        char *cell = buf_reserve(&listing->held, room);
+        if (!cell)
+            return;
+        text_printable(cells[i], cell, room);
+        listing->held.size += strlen(cell);
+        if (listing->is_terminal) {
+            listing->widths[i] = size_max(listing->widths[i], display_width(cell));
+            buf_byte(&listing->held, '\0');
+        } else {
+            buf_byte(&listing->held, i + 1 < listing->column_count ? '\t' : '\n');
+        }
+    }
+}
+
+static void start(struct listing *listing)
+{
+    if (listing->started || listing->json)
+        return;
+    listing->started = true;
+    listing->is_terminal = isatty(STDOUT_FILENO);
+    dimid_text header[MAX_LISTING_COLUMNS];
+    for (size_t i = 0; i < listing->column_count; i++)
+        header[i] = text_of(listing->columns[i].name);
+    hold_text(listing, header);
+}
+
+static void print_held(struct listing *listing)
+{
+    fwrite(buf_text(&listing->held).data, 1, listing->held.size, stdout);
+    listing->held.size = 0;
+}
+
+static void print_aligned(const struct listing *listing)
+{
+    const char *end = listing->held.data + listing->held.size;
+    for (const char *cell = listing->held.data; cell < end;) {
+        for (size_t i = 0; i < listing->column_count; i++, cell += strlen(cell) + 1) {
+            int padding = (int)(listing->widths[i] - display_width(cell));
+            bool is_last = i + 1 == listing->column_count;
+            bool is_right = listing->columns[i].is_number;
+            printf("%*s%s%*s%s", is_right ? padding : 0, "", cell,
+                   is_right || is_last ? 0 : padding, "", is_last ? "\n" : "  ");
+        }
+    }
+}
+
+void listing_add(struct listing *listing, const dimid_text *cells)
+{
+    start(listing);
+    if (listing->json)
+        hold_json(listing, cells);
+    else
+        hold_text(listing, cells);
+    if (!listing->is_terminal)
+        print_held(listing);
+}
+
+dimid_status listing_finish(struct listing *listing, dimid_error *err)
+{
+    start(listing);
+    dimid_status status = buf_check(&listing->held, err);
+    if (status == DIMID_OK && listing->is_terminal)
+        print_aligned(listing);
+    else if (status == DIMID_OK)
+        print_held(listing);
+    buf_free(&listing->held);
+    return status;
+}

@@ -1,0 +1,30 @@
+/* Rows on standard output: aligned under a header on a terminal, tab-separated under a header in a
+ * pipe, or one JSON object a line. Control characters never reach the output as they are. */
+#pragma once
+
+#include "common/buf.h"
+
+enum {
+    MAX_LISTING_COLUMNS = 32
+};
+
+struct listing_column {
+    const char *name;
+    bool is_number; /* right-aligned, and not quoted in JSON */
+};
+
+/* Set the first three members and leave the rest zero. */
+struct listing {
+    const struct listing_column *columns;
+    size_t column_count;
+    bool json;
+
+    bool started, is_terminal;
+    struct buf held; /* for a terminal: terminated cells, until their widths are known */
+    size_t widths[MAX_LISTING_COLUMNS];
+};
+
+void listing_add(struct listing *listing, const dimid_text *cells);
+
+/* Prints what is held, and frees it. */
+MUST_CHECK dimid_status listing_finish(struct listing *listing, dimid_error *err);

@@ -1,0 +1,78 @@
+#include "client/cli/cli.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+/* In the order of --help. */
+#define COMMANDS(X) X(loads)
+
+#define DECLARE(name) extern const struct command name##_command;
+#define POINT_AT(name) &name##_command,
+COMMANDS(DECLARE)
+static const struct command *const commands[] = {COMMANDS(POINT_AT)};
+
+static void print_commands(FILE *out)
+{
+    fputs("Usage: dimid COMMAND [OPTION...] [ARGUMENT...]\n\n"
+          "Load a MySQL star schema from many tasks at once, exactly once.\n\nCommands:\n",
+          out);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        fprintf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
+    fputs("\n`dimid COMMAND --help` says more.\n", out);
+}
+
+/* The first argument that is neither an option nor the value of --config; `argc` if none. */
+static int find_command_word(int argc, char **argv)
+{
+    int at = 1;
+    while (at < argc && argv[at][0] == '-')
+        at += strcmp(argv[at], "--config") == 0 || strcmp(argv[at], "-c") == 0 ? 2 : 1;
+    return at < argc ? at : argc;
+}
+
+static dimid_status run_without_command(const char *option, dimid_error *err)
+{
+    if (strcmp(option, "--version") == 0) {
+        printf("dimid %s\n", dimid_version());
+        return DIMID_OK;
+    }
+    bool asked = strcmp(option, "--help") == 0 || strcmp(option, "-h") == 0;
+    print_commands(asked ? stdout : stderr);
+    return asked ? DIMID_OK : fail(err, DIMID_USAGE, "no command given");
+}
+
+static dimid_status run(struct cli *cli, int argc, char **argv, dimid_error *err)
+{
+    int at = find_command_word(argc, argv);
+    if (at == argc)
+        return run_without_command(argv[argc - 1], err);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(argv[at], commands[i]->name) == 0)
+            cli->command = commands[i];
+    if (!cli->command)
+        return fail(err, DIMID_USAGE, "unknown command '%s'; see dimid --help", argv[at]);
+
+    /* The command sees every argument but its own name. */
+    memmove(argv + 1, argv, (size_t)at * sizeof(*argv));
+    cli->argc = argc - 1;
+    cli->argv = argv + 1;
+    return cli->command->run(cli, err);
+}
+
+int main(int argc, char **argv)
+{
+    /* Both show up as errors where they happen. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+
+    struct cli cli = {0};
+    dimid_error err;
+    dimid_status status = run(&cli, argc, argv, &err);
+    if (status == DIMID_OK && (fflush(stdout) != 0 || ferror(stdout)))
+        status = fail_errno(&err, DIMID_FAILED, "cannot write standard output");
+    if (status != DIMID_OK)
+        cli_note("%s", err.message);
+    arena_free(&cli.arena);
+    return error_exit_code(status);
+}

@@ -1,0 +1,81 @@
+/* Records from files, folders, standard input or HBase.
+ *
+ * The caller names the fields it can use, and gets each record as an array in that order, whatever
+ * the format and the order in each file. Several threads may read one source at once, each through
+ * a reader of its own; a single reader gets the records in the order of the input. */
+#pragma once
+
+#include "common/config.h"
+#include "common/option.h"
+
+enum source_format {
+    FORMAT_AUTO,
+    FORMAT_CSV,
+    FORMAT_TSV,
+    FORMAT_HIVE,
+    FORMAT_JSONL
+};
+
+/* What users say about their input. Zero is the default. */
+struct source_options {
+    enum source_format format;
+    struct names columns;
+    const char *encoding;
+};
+
+extern const struct option_spec source_option_specs[];
+
+/* All of it must outlive the source. */
+struct source_request {
+    const struct config *config;
+    const struct source_options *options;
+    struct names inputs; /* none means standard input */
+    struct names wanted;
+    /* Any field that is not wanted is an error, unless it is named here or `ignore_others`. */
+    struct names ignored;
+    bool ignore_others;
+    /* Epoch milliseconds, for a source that can skip events outside [from, to); both 0 for all. */
+    int64_t from_ms, to_ms;
+};
+
+struct record {
+    uint64_t line;
+    /* NULL, or why the line is malformed; its fields are then as far as they could be made out. */
+    const char *problem;
+    dimid_text raw; /* the line as it was, if there is a problem */
+};
+
+/* Records of one input. Valid until the reader's next batch. */
+struct batch {
+    const char *input; /* the name of the file; valid as long as the source */
+    size_t count;      /* 0 at the end */
+    const struct record *records;
+    /* `wanted.count` for each record: unescaped, in UTF-8 if --encoding was needed but not checked
+     * to be valid, and NULL where the input has none. */
+    const dimid_text *fields;
+};
+
+struct source_progress {
+    uint64_t bytes_read, bytes_in_all; /* the latter is 0 if unknown */
+    uint64_t lines_skipped;            /* titles and empty lines; headers do not count */
+};
+
+struct source;
+struct reader;
+
+/* Reads as far as the first header. */
+MUST_CHECK dimid_status source_open(const struct source_request *request, struct source **source,
+                                    dimid_error *err);
+void source_close(struct source **source);
+
+/* Whether the input has this wanted field. Without `ignore_others`, all files must agree. */
+bool source_has(const struct source *source, size_t field);
+/* True if the input holds nothing at all, not even the names of its fields. */
+bool source_is_empty(const struct source *source);
+/* From any thread. */
+struct source_progress source_progress(struct source *source);
+
+MUST_CHECK dimid_status reader_open(struct source *source, struct reader **reader,
+                                    dimid_error *err);
+MUST_CHECK dimid_status reader_next(struct reader *reader, struct batch *batch, dimid_error *err);
+void reader_close(struct reader **reader);

@@ -1,0 +1,65 @@
+/* What the command and jobs need of the writer, beyond <dimid/writer.h>. */
+#pragma once
+
+#include "common/db.h"
+#include "common/option.h"
+
+#include <dimid/writer.h>
+
+/* The options of dimid_writer_set and of dimid_target_set, as groups that the command line and job
+ * files can fill. A writer's may change until its first target, a target's until its fields. */
+struct option_group writer_options(dimid_writer *writer);
+struct option_group target_options(dimid_target *target);
+
+/* The same options without a target, for parsing them before the table is known. Replay what
+ * `given` collects with target_replay. */
+MUST_CHECK dimid_status target_options_detached(struct arena *arena, struct names *given,
+                                                struct option_group *group, dimid_error *err);
+MUST_CHECK dimid_status target_replay(dimid_target *target, const struct names *given,
+                                      dimid_error *err);
+
+/* A writer without a configuration yet, so that options can be parsed into it first. */
+MUST_CHECK dimid_status writer_create(dimid_writer **writer, dimid_error *err);
+MUST_CHECK dimid_status writer_configure(dimid_writer *writer, const char *config_path,
+                                         dimid_error *err);
+void writer_free(dimid_writer **writer);
+
+const struct config *writer_config(const dimid_writer *writer);
+
+/* The daemon's dimensions. Connects on first use. */
+struct catalog;
+MUST_CHECK dimid_status writer_catalog(dimid_writer *writer, const struct catalog **catalog,
+                                       dimid_error *err);
+
+struct writer_limits {
+    uint64_t memory;
+    uint64_t max_rejects;
+    const char *temp_dir; /* for file_scratch */
+};
+struct writer_limits writer_limits(const dimid_writer *writer);
+
+/* Every field that the target could use under its options, and those it is told to ignore. */
+MUST_CHECK dimid_status target_candidates(dimid_target *target, struct names *wanted,
+                                          struct names *ignored, dimid_error *err);
+
+/* Makes the merge rules combine the input only: the result replaces the stored value, except in
+ * --keep columns. Such a load is safe to repeat. Call it before dimid_target_fields. */
+MUST_CHECK dimid_status target_overwrite(dimid_target *target, dimid_error *err);
+
+/* Counts a row that its reader rejected. Fails past --max-rejects. */
+MUST_CHECK dimid_status writer_count_reject(dimid_writer *writer, dimid_error *err);
+
+/* Work of a job inside the load's transaction. Each function may be NULL, and runs again when the
+ * transaction is retried. */
+struct writer_step {
+    void *context;
+    /* Loads that name the same lock take turns, and read each other's commits. */
+    const char *lock;
+    dimid_status (*before_rows)(void *context, struct db *db, dimid_error *err);
+    dimid_status (*after_rows)(void *context, struct db *db, dimid_error *err);
+    /* What defines the step. It is part of the load's fingerprint, and travels in each part. */
+    dimid_text definition;
+};
+
+/* Before the commit; what `step` points at must outlive the writer. */
+void writer_set_step(dimid_writer *writer, const struct writer_step *step);

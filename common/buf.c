@@ -1,0 +1,49 @@
+#include "common/buf.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+void buf_free(struct buf *buf)
+{
+    free(buf->data);
+    *buf = (struct buf){0};
+}
+
+bool buf_grow(struct buf *buf, size_t extra)
+{
+    size_t capacity = size_max(buf->size + extra + 64, buf->capacity + buf->capacity / 2);
+    char *data = extra < SIZE_MAX / 2 ? realloc(buf->data, capacity) : NULL;
+    if (!data) {
+        buf->failed = true;
+        return false;
+    }
+    buf->data = data;
+    buf->capacity = capacity;
+    return true;
+}
+
+void buf_printf(struct buf *buf, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, values);
+    va_end(values);
+
+    char *end = buf_reserve(buf, size + 1);
+    if (!end)
+        return;
+    va_start(values, format);
+    vsnprintf(end, size + 1, format, values);
+    va_end(values);
+    buf->size += size;
+}
+
+const char *buf_terminated(struct buf *buf)
+{
+    char *end = buf_reserve(buf, 1);
+    if (!end)
+        return "";
+    *end = '\0';
+    return buf->data;
+}

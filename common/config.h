@@ -1,0 +1,47 @@
+/* The configuration file, which the daemon and its clients share. Read-only once loaded. */
+#pragma once
+
+#include "common/dimension.h"
+
+enum warehouse_tls {
+    WAREHOUSE_TLS_AUTO, /* off on loopback, verified anywhere else */
+    WAREHOUSE_TLS_OFF,
+    WAREHOUSE_TLS_VERIFY
+};
+
+struct warehouse_config {
+    const char *url; /* NULL for a client that only resolves ids */
+    const char *password_file;
+    const char *timezone;
+    enum week_rule week;
+    enum warehouse_tls tls;
+    const char *tls_ca;
+
+    /* Derived from the above. */
+    const char *user, *host, *database;
+    unsigned port;
+    struct zone *zone;
+};
+
+struct daemon_config {
+    struct names address;
+    const char *token_file;
+};
+
+struct config {
+    const char *path;
+    struct warehouse_config warehouse;
+    struct daemon_config daemon;
+    struct dimension dimensions[MAX_DIMENSIONS]; /* the built-in ones first */
+    size_t dimension_count;
+    struct arena arena;
+};
+
+/* A NULL path means $DIMID_CONFIG, else /etc/dimid/dimid.conf. */
+MUST_CHECK dimid_status config_load(const char *path, struct config **config, dimid_error *err);
+
+/* Takes the pointer's address, to suit AUTO. */
+void config_free(struct config **config);
+
+/* Whether a host name or address means this machine alone. */
+bool host_is_loopback(const char *host);

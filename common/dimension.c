@@ -1,0 +1,42 @@
+#include "common/dimension.h"
+
+#include "common/text.h"
+
+bool dimension_is_date(const struct dimension *dimension)
+{
+    return strcmp(dimension->name, DATE_DIMENSION) == 0;
+}
+
+dimid_status key_join(struct buf *key, const dimid_text *parts, size_t count, dimid_error *err)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++) {
+        dimid_text part = text_is_blank(parts[i]) ? text_of(UNKNOWN_MEMBER) : parts[i];
+        size += part.size + (i > 0);
+        if (size > MAX_KEY_SIZE)
+            return fail(err, DIMID_BAD_DATA, "the key '%.*s...' is too long: over %d bytes",
+                        SHOWN(part), MAX_KEY_SIZE);
+        if (memchr(part.data, '\0', part.size))
+            return fail(err, DIMID_BAD_DATA, "the key '%.*s' holds a NUL byte", SHOWN(part));
+        if (i > 0)
+            buf_byte(key, '\0');
+        buf_append(key, part.data, part.size);
+    }
+    return buf_check(key, err);
+}
+
+void key_of_date(struct buf *key, int32_t day, enum period period, enum week_rule rule)
+{
+    char calendar[DAY_TEXT_SIZE + 1];
+    day_format(date_member(day, period, rule).calendar, calendar);
+    buf_append(key, calendar, sizeof(calendar));
+    buf_string(key, period_name(period));
+}
+
+size_t key_split(dimid_text key, dimid_text parts[MAX_KEY_PARTS])
+{
+    size_t count = 0;
+    while (count < MAX_KEY_PARTS && text_split(&key, '\0', &parts[count]))
+        count++;
+    return count + (key.data != NULL);
+}

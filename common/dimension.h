@@ -1,0 +1,37 @@
+/* What a dimension is, and how its keys are spelled between the stages.
+ *
+ * A key is its parts joined by NUL bytes, so (ab, c) and (a, bc) differ and no part may hold a NUL.
+ * A key of the date dimension is the period's first day and its type: "2027-01-01\0month". */
+#pragma once
+
+#include "common/buf.h"
+#include "common/calendar.h"
+#include "common/names.h"
+
+enum {
+    MAX_DIMENSIONS = 256,
+    MAX_KEY_PARTS = 16,
+    MAX_KEY_SIZE = 16 * 1024
+};
+
+#define DATE_DIMENSION "date"
+#define UNKNOWN_MEMBER "unknown"
+
+/* The table's primary key is its auto-increment column `id`. */
+struct dimension {
+    const char *name;
+    const char *table;
+    struct names key; /* columns, in the order of the parts */
+};
+
+bool dimension_is_date(const struct dimension *dimension);
+
+/* Appends the key made of `count` parts, of which a blank or NULL one becomes `unknown`. */
+MUST_CHECK dimid_status key_join(struct buf *key, const dimid_text *parts, size_t count,
+                                 dimid_error *err);
+
+/* Appends the key of the period that holds `day`. */
+void key_of_date(struct buf *key, int32_t day, enum period period, enum week_rule rule);
+
+/* Fills `parts`, and gives their number; more than MAX_KEY_PARTS if they do not fit. */
+size_t key_split(dimid_text key, dimid_text parts[MAX_KEY_PARTS]);

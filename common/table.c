@@ -1,0 +1,193 @@
+#include "common/table.h"
+
+#include "common/db.h"
+#include "common/text.h"
+
+static const struct {
+    const char *name;
+    enum column_type type;
+    int bits;
+} types[] = {
+    {"tinyint", COLUMN_INTEGER, 8},     {"smallint", COLUMN_INTEGER, 16},
+    {"mediumint", COLUMN_INTEGER, 24},  {"int", COLUMN_INTEGER, 32},
+    {"bigint", COLUMN_INTEGER, 64},     {"bit", COLUMN_INTEGER, 0},
+    {"year", COLUMN_INTEGER, 0},        {"decimal", COLUMN_DECIMAL, 0},
+    {"float", COLUMN_FLOAT, 0},         {"double", COLUMN_DOUBLE, 0},
+    {"char", COLUMN_TEXT, 0},           {"varchar", COLUMN_TEXT, 0},
+    {"tinytext", COLUMN_TEXT, 0},       {"text", COLUMN_TEXT, 0},
+    {"mediumtext", COLUMN_TEXT, 0},     {"longtext", COLUMN_TEXT, 0},
+    {"binary", COLUMN_BINARY, 0},       {"varbinary", COLUMN_BINARY, 0},
+    {"tinyblob", COLUMN_BINARY, 0},     {"blob", COLUMN_BINARY, 0},
+    {"mediumblob", COLUMN_BINARY, 0},   {"longblob", COLUMN_BINARY, 0},
+    {"enum", COLUMN_ENUM, 0},           {"set", COLUMN_SET, 0},
+    {"json", COLUMN_JSON, 0},           {"date", COLUMN_DATE, 0},
+    {"time", COLUMN_TIME, 0},           {"datetime", COLUMN_DATETIME, 0},
+    {"timestamp", COLUMN_TIMESTAMP, 0},
+};
+
+static void set_type(struct column *column, const char *type)
+{
+    int bits = 0;
+    column->type = COLUMN_OTHER;
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        if (strcmp(type, types[i].name) == 0) {
+            column->type = types[i].type;
+            bits = types[i].bits;
+        }
+    }
+    column->is_padded = strcmp(type, "char") == 0 || strcmp(type, "binary") == 0;
+    column->is_unsigned = !column->charset && strstr(column->declared, "unsigned");
+    if (strcmp(type, "bit") == 0) {
+        bits = column->precision;
+        column->is_unsigned = true;
+    }
+    if (bits > 0) {
+        column->max = ((int128)1 << (bits - !column->is_unsigned)) - 1;
+        column->min = column->is_unsigned ? 0 : -column->max - 1;
+    } else if (strcmp(type, "year") == 0) {
+        column->min = 1901;
+        column->max = 2155;
+    }
+}
+
+static char unescaped(char c)
+{
+    return (char)(c == 'n' ? '\n' : c == 'r' ? '\r' : c == '0' ? '\0' : c);
+}
+
+/* Reads the list in enum('a','it''s'). */
+static dimid_status read_members(struct column *column, struct arena *arena, dimid_error *err)
+{
+    AUTO(buf_free) struct buf member = {0};
+    for (const char *s = column->declared; (s = strchr(s, '\'')); s += *s != '\0') {
+        member.size = 0;
+        for (s++; *s && (*s != '\'' || s[1] == '\''); s++) {
+            bool is_escape = (*s == '\'' || *s == '\\') && s[1];
+            s += is_escape;
+            buf_byte(&member, (char)(is_escape ? unescaped(*s) : *s));
+        }
+        TRY(buf_check(&member, err));
+        TRY(names_add(&column->members, arena, buf_text(&member), err));
+    }
+    return DIMID_OK;
+}
+
+static dimid_status copy_cell(const struct db_rows *rows, unsigned cell, struct arena *arena,
+                              const char **copy, dimid_error *err)
+{
+    dimid_text text = db_text(rows, cell);
+    *copy = text.data ? arena_copy(arena, text) : NULL;
+    return *copy || !text.data ? DIMID_OK : fail_memory(err);
+}
+
+static dimid_status read_column(const struct db_rows *rows, struct arena *arena,
+                                struct column *column, dimid_error *err)
+{
+    TRY(copy_cell(rows, 0, arena, &column->name, err));
+    TRY(copy_cell(rows, 1, arena, &column->declared, err));
+    TRY(copy_cell(rows, 2, arena, &column->charset, err));
+    TRY(copy_cell(rows, 3, arena, &column->collation, err));
+    column->nullable = db_signed(rows, 4);
+    column->auto_increment = db_signed(rows, 5);
+    column->generated = db_signed(rows, 6);
+    column->required =
+        db_signed(rows, 7) && !column->nullable && !column->auto_increment && !column->generated;
+    column->precision = (int)db_signed(rows, 8);
+    column->scale = (int)db_signed(rows, 9);
+    column->max_chars = db_unsigned(rows, 10);
+    column->max_bytes = db_unsigned(rows, 11);
+    set_type(column, db_text(rows, 12).data);
+    bool has_members = column->type == COLUMN_ENUM || column->type == COLUMN_SET;
+    return has_members ? read_members(column, arena, err) : DIMID_OK;
+}
+
+static dimid_status read_columns(struct db *db, struct arena *arena, struct table *table,
+                                 dimid_error *err)
+{
+    AUTO(db_rows_free) struct db_rows rows = {0};
+    TRY(db_select(
+        db, &rows, err,
+        "SELECT column_name, column_type, character_set_name, collation_name,"
+        " is_nullable = 'YES', extra LIKE '%%auto_increment%%',"
+        " generation_expression <> '', column_default IS NULL,"
+        " COALESCE(numeric_precision, -1), COALESCE(numeric_scale, datetime_precision, -1),"
+        " character_maximum_length, character_octet_length, data_type"
+        " FROM information_schema.columns"
+        " WHERE table_schema = DATABASE() AND table_name = %S ORDER BY ordinal_position",
+        table->name));
+    table->columns = ARENA_NEW(arena, struct column, mysql_num_rows(rows.result));
+    if (!table->columns)
+        return fail_memory(err);
+    while (db_next(&rows))
+        TRY(read_column(&rows, arena, &table->columns[table->column_count++], err));
+    return DIMID_OK;
+}
+
+static dimid_status read_keys(struct db *db, struct arena *arena, struct table *table,
+                              dimid_error *err)
+{
+    AUTO(db_rows_free) struct db_rows rows = {0};
+    TRY(db_select(db, &rows, err,
+                  "SELECT index_name, seq_in_index, non_unique, column_name, sub_part"
+                  " FROM information_schema.statistics"
+                  " WHERE table_schema = DATABASE() AND table_name = %S"
+                  " AND index_type NOT IN ('FULLTEXT', 'SPATIAL')"
+                  " ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index",
+                  table->name));
+    table->keys = ARENA_NEW(arena, struct table_key, mysql_num_rows(rows.result));
+    if (!table->keys)
+        return fail_memory(err);
+    struct table_key *key = NULL;
+    while (db_next(&rows)) {
+        if (!key || db_signed(&rows, 1) == 1) {
+            key = &table->keys[table->key_count++];
+            key->is_unique = !db_signed(&rows, 2);
+            TRY(copy_cell(&rows, 0, arena, &key->name, err));
+        }
+        dimid_text column = db_text(&rows, 3);
+        key->is_partial |= !column.data || db_text(&rows, 4).data;
+        TRY(names_add(&key->columns, arena, column, err));
+    }
+    return DIMID_OK;
+}
+
+dimid_status table_describe(struct db *db, const char *name, struct arena *arena,
+                            struct table *table, dimid_error *err)
+{
+    AUTO(db_rows_free) struct db_rows rows = {0};
+    TRY(db_select(db, &rows, err,
+                  "SELECT t.table_name, t.engine,"
+                  " (SELECT e.transactions = 'YES' FROM information_schema.engines e"
+                  "  WHERE e.engine = t.engine)"
+                  " FROM information_schema.tables t"
+                  " WHERE t.table_schema = DATABASE() AND t.table_name = %S",
+                  name));
+    if (!db_next(&rows))
+        return fail(err, DIMID_NOT_FOUND, "there is no table '%s', or no grant on it", name);
+    *table = (struct table){.can_roll_back = db_signed(&rows, 2)};
+    TRY(copy_cell(&rows, 0, arena, &table->name, err));
+    TRY(copy_cell(&rows, 1, arena, &table->engine, err));
+    TRY(read_columns(db, arena, table, err));
+    return read_keys(db, arena, table, err);
+}
+
+const struct column *table_column(const struct table *table, const char *name)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        if (name_equal(table->columns[i].name, name))
+            return &table->columns[i];
+    return NULL;
+}
+
+const struct table_key *table_unique_key(const struct table *table, const struct names *columns)
+{
+    for (size_t i = 0; i < table->key_count; i++) {
+        const struct table_key *key = &table->keys[i];
+        bool same = key->is_unique && !key->is_partial && key->columns.count == columns->count;
+        for (size_t j = 0; same && j < columns->count; j++)
+            same = names_have(columns, key->columns.items[j]);
+        if (same)
+            return key;
+    }
+    return NULL;
+}

@@ -1,0 +1,67 @@
+/* A table's definition, as the database gives it. */
+#pragma once
+
+#include "common/names.h"
+
+struct db;
+
+enum column_type {
+    COLUMN_INTEGER, /* also BIT and YEAR */
+    COLUMN_DECIMAL,
+    COLUMN_FLOAT,
+    COLUMN_DOUBLE,
+    COLUMN_TEXT,
+    COLUMN_BINARY,
+    COLUMN_ENUM,
+    COLUMN_SET,
+    COLUMN_JSON,
+    COLUMN_DATE,
+    COLUMN_TIME,
+    COLUMN_DATETIME,
+    COLUMN_TIMESTAMP,
+    COLUMN_OTHER /* such as UUID or INET6: passed as text, for the server to judge */
+};
+
+struct column {
+    const char *name;
+    const char *declared; /* such as "decimal(10,2) unsigned" */
+    enum column_type type;
+    bool nullable;
+    bool required; /* an INSERT must name it */
+    bool auto_increment;
+    bool generated;
+    bool is_unsigned;
+    bool is_padded;       /* CHAR drops trailing spaces, and BINARY adds NUL bytes */
+    int128 min, max;      /* of an integer */
+    int precision, scale; /* digits in all, and after the point or the second; -1 for any */
+    uint64_t max_chars, max_bytes;
+    const char *charset, *collation; /* NULL unless it holds text */
+    struct names members;            /* of an ENUM or SET */
+};
+
+struct table_key {
+    const char *name; /* "PRIMARY" comes first */
+    struct names columns;
+    bool is_unique;
+    bool is_partial; /* it covers a prefix of a column, or an expression */
+};
+
+struct table {
+    const char *name;
+    const char *engine; /* NULL for a view */
+    bool can_roll_back;
+    struct column *columns;
+    size_t column_count;
+    struct table_key *keys;
+    size_t key_count;
+};
+
+/* Fills `table` from `arena`. DIMID_NOT_FOUND if the warehouse has no such table. */
+MUST_CHECK dimid_status table_describe(struct db *db, const char *name, struct arena *arena,
+                                       struct table *table, dimid_error *err);
+
+/* In any letter case; NULL if there is none. */
+const struct column *table_column(const struct table *table, const char *name);
+
+/* The unique key on exactly these whole columns, in any order; NULL if there is none. */
+const struct table_key *table_unique_key(const struct table *table, const struct names *columns);

@@ -1,0 +1,73 @@
+/* Text from a file, read as the value that a column would hold. */
+#pragma once
+
+#include "common/buf.h"
+#include "common/calendar.h"
+#include "common/table.h"
+
+enum value_kind {
+    VALUE_NULL,
+    VALUE_INTEGER,
+    VALUE_REAL,
+    VALUE_TEXT
+};
+
+/* Every type but integers and floats is text in one spelling, so equal values are equal bytes:
+ *
+ *     DECIMAL(p,s)  -12.50, with exactly s digits after the point, and never -0
+ *     ENUM, SET     members as the column declares them, in its order
+ *     DATE          2027-01-31
+ *     DATETIME(s)   2027-01-31 23:59:59.250, with exactly s digits; a TIMESTAMP is in UTC
+ *     TIME(s)       -838:59:59.250, with two or three digits of hours */
+struct value {
+    enum value_kind kind;
+    union {
+        int128 integer;
+        double real; /* finite and never -0; for a FLOAT, one that a float can hold */
+        dimid_text text;
+    };
+};
+
+enum date_order {
+    DATE_ORDER_AUTO,
+    DATE_ORDER_DMY,
+    DATE_ORDER_MDY
+};
+enum decimal_mark {
+    DECIMAL_AUTO,
+    DECIMAL_POINT,
+    DECIMAL_COMMA
+};
+
+/* What settles a spelling that is ambiguous, such as 01/02/2027 or 1,234. */
+struct value_style {
+    enum date_order date_order; /* --date-order */
+    enum decimal_mark decimal;  /* --decimal */
+    bool round;                 /* --round */
+    const struct zone *zone;    /* the warehouse's */
+};
+
+/* A value that the column would refuse, truncate or round is DIMID_BAD_DATA; the message shows the
+ * value and the cause, and the caller adds the column. Blank input is NULL, except in a column of
+ * text or bytes. NULL is never refused here, since a merge rule may pass over it.
+ * Text in `value` points into `input` or into `scratch`, which each call overwrites. */
+MUST_CHECK dimid_status value_parse(const struct column *column, dimid_text input,
+                                    const struct value_style *style, struct buf *scratch,
+                                    struct value *value, dimid_error *err);
+
+/* Reads a date as that day, and an instant as its day in the warehouse's zone. */
+MUST_CHECK dimid_status value_parse_day(dimid_text input, const struct value_style *style,
+                                        int32_t *day, dimid_error *err);
+
+/* Orders two values of a column, neither NULL: numbers and times by size, the rest by bytes. */
+int value_compare(const struct column *column, const struct value *a, const struct value *b);
+
+/* Adds two numbers of a column, neither NULL, exactly unless they are floats. The sum may lie
+ * outside the column's range, as a later term can bring it back. Its text overwrites `scratch`,
+ * into which neither term may point. */
+MUST_CHECK dimid_status value_add(const struct column *column, const struct value *a,
+                                  const struct value *b, struct buf *scratch, struct value *sum,
+                                  dimid_error *err);
+
+/* Appends a value for people to read. */
+void value_format(const struct value *value, struct buf *out);

@@ -1,0 +1,10 @@
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB units CONFIGURE_DEPENDS unit/test_*.c)
+foreach(source IN LISTS units)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${name} PRIVATE dimid_client PkgConfig::cmocka)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
