@@ -1,0 +1,37 @@
+/* Sorts the entries of one buffer by key, keeping equal keys in their order. */
+#pragma once
+
+#include "client/combine/entry.h"
+
+#include <endian.h>
+
+/* Stands for an entry while it is sorted. Most keys are settled by the eight bytes held here,
+ * without a look at the entry. */
+struct slot {
+    uint64_t prefix;
+    uint32_t offset;
+    uint32_t key_size;
+};
+
+/* Eight bytes of `key` from `depth` on, padded with zeros, as a number that sorts as they do. */
+static inline uint64_t radix_prefix(dimid_text key, size_t depth)
+{
+    uint64_t prefix = 0;
+    if (key.size >= depth + sizeof(prefix)) {
+        memcpy(&prefix, key.data + depth, sizeof(prefix));
+        return be64toh(prefix);
+    }
+    for (size_t i = depth; i < key.size; i++)
+        prefix |= (uint64_t)(unsigned char)key.data[i] << (56 - 8 * (i - depth));
+    return prefix;
+}
+
+static inline struct entry slot_entry(dimid_text entries, const struct slot *slot)
+{
+    struct entry entry = {0};
+    entry_take(&(dimid_text){entries.data + slot->offset, entries.size - slot->offset}, &entry);
+    return entry;
+}
+
+/* `slots` start with their prefixes at depth 0. `spare` has room for as many. */
+void radix_sort(dimid_text entries, struct slot *slots, struct slot *spare, size_t count);
