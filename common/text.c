@@ -24,6 +24,11 @@ bool name_equal(const char *a, const char *b)
     return strcmp(folded_a, folded_b) == 0;
 }
 
+bool text_is_word(dimid_text text, const char *word)
+{
+    return text.size == strlen(word) && g_ascii_strncasecmp(text.data, word, text.size) == 0;
+}
+
 bool text_is_utf8(dimid_text text)
 {
     /* GLib takes U+0000 for an error; MySQL does not. */

@@ -53,6 +53,9 @@ bool text_split(dimid_text *rest, char separator, dimid_text *piece);
 /* Whether two names of fields or columns are the same but for letter case, in any script. */
 bool name_equal(const char *a, const char *b);
 
+/* Whether `text` is the ASCII `word`, in any letter case. */
+bool text_is_word(dimid_text text, const char *word);
+
 bool text_is_utf8(dimid_text text);
 
 /* Writes a terminated copy that is safe on a terminal and in a log, cut to fit `capacity`:

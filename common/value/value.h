@@ -38,18 +38,25 @@ enum decimal_mark {
     DECIMAL_POINT,
     DECIMAL_COMMA
 };
+enum binary_spelling {
+    BINARY_RAW,
+    BINARY_HEX,
+    BINARY_BASE64
+};
 
 /* What settles a spelling that is ambiguous, such as 01/02/2027 or 1,234. */
 struct value_style {
-    enum date_order date_order; /* --date-order */
-    enum decimal_mark decimal;  /* --decimal */
-    bool round;                 /* --round */
-    const struct zone *zone;    /* the warehouse's */
+    enum date_order date_order;  /* --date-order */
+    enum decimal_mark decimal;   /* --decimal */
+    bool round;                  /* --round */
+    const struct zone *zone;     /* the warehouse's; NULL for UTC */
+    enum binary_spelling binary; /* --binary */
 };
 
 /* A value that the column would refuse, truncate or round is DIMID_BAD_DATA; the message shows the
- * value and the cause, and the caller adds the column. Blank input is NULL, except in a column of
- * text or bytes. NULL is never refused here, since a merge rule may pass over it.
+ * value and the cause, and the caller adds the column. Blank input is NULL, except where the column
+ * can hold it: text, bytes, a SET, an ENUM with such a member.
+ * NULL is never refused here, since a merge rule may pass over it.
  * Text in `value` points into `input` or into `scratch`, which each call overwrites. */
 MUST_CHECK dimid_status value_parse(const struct column *column, dimid_text input,
                                     const struct value_style *style, struct buf *scratch,
