@@ -7,3 +7,6 @@ target_link_libraries(dimid_client PUBLIC dimid_common)
 file(GLOB sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(dimid ${sources})
 target_link_libraries(dimid PRIVATE dimid_client)
+
+add_subdirectory(job)
+target_link_libraries(dimid PRIVATE dimid_job)

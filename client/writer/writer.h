@@ -34,6 +34,7 @@ MUST_CHECK dimid_status writer_catalog(dimid_writer *writer, const struct catalo
 struct writer_limits {
     uint64_t memory;
     uint64_t max_rejects;
+    uint64_t timeout_ms;
     const char *temp_dir; /* for file_scratch */
 };
 struct writer_limits writer_limits(const dimid_writer *writer);

@@ -1,0 +1,137 @@
+#include "client/job/facts.h"
+
+#include "common/text.h"
+
+enum {
+    MAX_LISTED_IDS = 2000
+};
+
+struct binding {
+    struct facts *facts;
+    struct arena *arena;
+    struct names used;
+};
+
+static dimid_status bind_column(struct binding *binding, const char *name,
+                                const struct column **column, dimid_error *err)
+{
+    *column = table_column(&binding->facts->table, name);
+    if (!*column)
+        return fail(err, DIMID_USAGE, "there is no column '%s'", name);
+    if (names_have(&binding->used, name))
+        return fail(err, DIMID_USAGE, "the job fills the column '%s' twice", name);
+    return names_add(&binding->used, binding->arena, text_of((*column)->name), err);
+}
+
+static dimid_status bind_key(struct binding *binding, dimid_error *err)
+{
+    struct facts *facts = binding->facts;
+    const struct job *job = facts->job;
+    TRY(bind_column(binding, facts->spec->day, &facts->day, err));
+    if (facts->day->type != (facts->spec->day_is_id ? COLUMN_INTEGER : COLUMN_DATE))
+        return fail(err, DIMID_USAGE, "`day` must name a DATE or a *_dimension_id, but %s is %s",
+                    facts->day->name, facts->day->declared);
+    for (size_t g = 0; g < job->group_count; g++)
+        if (has_bit(facts->spec->groups, g))
+            TRY(bind_column(binding, job->groups[g].column, &facts->groups[g], err));
+
+    facts->key_columns = binding->used;
+    facts->key = table_unique_key(&facts->table, &facts->key_columns);
+    if (facts->key)
+        return DIMID_OK;
+    AUTO(buf_free) struct buf columns = {0};
+    sql_append(&columns, "%L", &facts->key_columns);
+    return fail(err, DIMID_USAGE, "the job needs a primary or unique key on (%s)",
+                buf_terminated(&columns));
+}
+
+static dimid_status bind_values(struct binding *binding, dimid_error *err)
+{
+    struct facts *facts = binding->facts;
+    const struct job *job = facts->job;
+    if (facts->spec->created)
+        TRY(bind_column(binding, facts->spec->created, &facts->created, err));
+    for (size_t m = 0; m < job->measure_count; m++) {
+        const struct measure *measure = &job->measures[m];
+        if (!has_bit(facts->spec->measures, m))
+            continue;
+        TRY(bind_column(binding, measure->name, &facts->measures[m], err));
+        for (size_t c = 0; c < measure->companion_count; c++)
+            TRY(bind_column(binding, measure->companions[c].column, &facts->companions[c], err));
+    }
+
+    facts->owns_rows = true;
+    for (size_t i = 0; i < facts->table.column_count; i++) {
+        const struct column *column = &facts->table.columns[i];
+        if (!column->generated && !names_have(&binding->used, column->name))
+            facts->owns_rows = false;
+    }
+    return DIMID_OK;
+}
+
+dimid_status facts_describe(struct db *db, const struct job *job, const struct job_table *spec,
+                            struct arena *arena, struct facts *facts, dimid_error *err)
+{
+    *facts = (struct facts){.job = job, .spec = spec, .narrowing = ""};
+    struct binding binding = {facts, arena};
+    TRY(table_describe(db, spec->name, arena, &facts->table, err));
+    if (bind_key(&binding, err) != DIMID_OK || bind_values(&binding, err) != DIMID_OK)
+        return error_context(err, "%s: [table %s]", job->name, spec->name);
+    return DIMID_OK;
+}
+
+static bool is_indexed_by_day(const struct facts *facts)
+{
+    for (size_t i = 0; i < facts->table.key_count; i++) {
+        const struct names *columns = &facts->table.keys[i].columns;
+        if (columns->count && name_equal(columns->items[0], facts->day->name))
+            return true;
+    }
+    return false;
+}
+
+dimid_status facts_narrow(struct db *db, struct facts *facts, struct arena *arena, dimid_error *err)
+{
+    AUTO(buf_free) struct buf sql = {0};
+    AUTO(db_rows_free) struct db_rows rows = {0};
+    uint64_t combinations = 1;
+    for (size_t i = 0; !is_indexed_by_day(facts); i++) {
+        const struct column *column = table_column(&facts->table, facts->key->columns.items[i]);
+        if (column == facts->day || column->type != COLUMN_INTEGER || column->nullable)
+            break;
+        TRY(db_select(db, &rows, err, "SELECT DISTINCT %I FROM %I LIMIT %d", column->name,
+                      facts->table.name, MAX_LISTED_IDS + 1));
+        combinations *= mysql_num_rows(rows.result);
+        if (combinations == 0 || combinations > MAX_LISTED_IDS)
+            break;
+        sql_append(&sql, "fact.%I IN ", column->name);
+        for (const char *before = "("; db_next(&rows); before = ",")
+            sql_append(&sql, "%s%s", before, db_text(&rows, 0).data);
+        buf_string(&sql, ") AND ");
+    }
+    TRY(buf_check(&sql, err));
+    facts->narrowing = arena_copy(arena, buf_text(&sql));
+    return facts->narrowing ? DIMID_OK : fail_memory(err);
+}
+
+void facts_on_days(const struct facts *facts, const char *days, struct buf *sql)
+{
+    sql_append(sql, "%sfact.%I IN (%s)", facts->narrowing, facts->day->name, days);
+}
+
+const char *facts_blank(const struct measure *measure, const struct column *column)
+{
+    bool is_picked = measure->kind == MEASURE_MIN || measure->kind == MEASURE_MAX ||
+                     measure->kind == MEASURE_EARLIEST;
+    if (!is_picked)
+        return "0";
+    return column->nullable ? "NULL" : "DEFAULT";
+}
+
+void facts_dates(const struct dimension *dimensions, size_t count, struct buf *sql)
+{
+    for (const struct dimension *date = dimensions; date < dimensions + count; date++)
+        if (dimension_is_date(date))
+            sql_append(sql, "(SELECT id, %I AS day FROM %I WHERE %I = 'day') date",
+                       date->key.items[0], date->table, date->key.items[1]);
+}

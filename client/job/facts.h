@@ -1,0 +1,41 @@
+/* One of a job's tables as the warehouse has it, and the SQL that picks out its days. */
+#pragma once
+
+#include "client/job/job.h"
+#include "common/db.h"
+
+struct facts {
+    const struct job *job;
+    const struct job_table *spec;
+    struct table table;
+    const struct table_key *key;
+    const struct column *day, *created;
+    /* By the job's indexes; NULL for what this table does not hold. */
+    const struct column *groups[MAX_JOB_GROUPS];
+    const struct column *measures[MAX_JOB_MEASURES];
+    const struct column *companions[MAX_JOB_FIELDS];
+    struct names key_columns; /* the day, then the groups */
+    bool owns_rows;           /* the table has no column for anyone else to fill */
+
+    /* Conditions on `fact`, each followed by AND; see facts_narrow. */
+    const char *narrowing;
+};
+
+/* DIMID_NOT_FOUND without the table, DIMID_USAGE if it does not suit the job. */
+MUST_CHECK dimid_status facts_describe(struct db *db, const struct job *job,
+                                       const struct job_table *spec, struct arena *arena,
+                                       struct facts *facts, dimid_error *err);
+
+/* A key such as (platform, date) cannot find a day unless it is told the platforms. This lists
+ * those that the table holds now, so that working on a day does not scan and lock every year. */
+MUST_CHECK dimid_status facts_narrow(struct db *db, struct facts *facts, struct arena *arena,
+                                     dimid_error *err);
+
+/* Appends the condition that a row of `fact` is of one of `days`, a list of SQL literals. */
+void facts_on_days(const struct facts *facts, const char *days, struct buf *sql);
+
+/* The SQL for what a measure holds in a row without events. */
+const char *facts_blank(const struct measure *measure, const struct column *column);
+
+/* Appends the subquery, called `date`, that gives each day's `id` and `day`. */
+void facts_dates(const struct dimension *dimensions, size_t count, struct buf *sql);

@@ -1,0 +1,120 @@
+/* A job file, parsed and checked as far as that can be done without a warehouse.
+ * A job is read-only once parsed, and can be shared between threads. */
+#pragma once
+
+#include "client/source/source.h"
+#include "common/value/value.h"
+
+enum {
+    MAX_JOB_FIELDS = 128,
+    MAX_JOB_GROUPS = 16,
+    MAX_JOB_MEASURES = 32, /* each is a bit of a uint32_t */
+    MAX_JOB_TABLES = 16,
+    MAX_ROWS_PER_EVENT = 256
+};
+
+/* Below, a field is an index into `job.fields`, or NO_NAME. */
+struct condition {
+    size_t field;
+    dimid_text value;
+};
+
+/* Holds where every condition does. */
+struct filter {
+    struct condition *conditions;
+    size_t count;
+};
+
+struct group {
+    const char *name;
+    const char *column;
+    const char *dimension; /* NULL if the column holds the field itself */
+    size_t fields[MAX_KEY_PARTS];
+    size_t field_count;
+    size_t rollups; /* this many fields, from the last, also count as `all` */
+};
+
+enum measure_kind {
+    MEASURE_COUNT,
+    MEASURE_DISTINCT,
+    MEASURE_SUM,
+    MEASURE_MIN,
+    MEASURE_MAX,
+    MEASURE_EARLIEST,
+    MEASURE_TOTAL
+};
+
+/* A column that is filled from the earliest record. */
+struct companion {
+    const char *column;
+    size_t field;
+};
+
+struct measure {
+    const char *name; /* also that of its column */
+    enum measure_kind kind;
+    size_t field; /* NO_NAME for a total, and for a count of all events */
+    struct filter filter;
+    const struct measure *totalled; /* what a total adds up */
+    struct companion *companions;
+    size_t companion_count;
+};
+
+struct job_table {
+    const char *name;
+    const char *day;     /* the column that says which day a row belongs to */
+    bool day_is_id;      /* it refers to the date dimension, and is not itself a date */
+    const char *created; /* NULL, or a column that is set to the day on insert */
+    uint32_t groups;     /* bit i stands for `job.groups[i]` */
+    uint32_t measures;
+};
+
+/* How to read the input: [source] in a job file. */
+struct job_input {
+    struct source_options options;
+    struct value_style style; /* without a zone */
+    struct names inputs;
+};
+
+extern const struct option_spec job_style_specs[]; /* fills a `struct value_style` */
+
+struct job {
+    const char *name; /* for messages */
+    dimid_text text;
+    struct job_input input;
+    struct names fields;   /* all that the job reads */
+    struct names optional; /* those that an input may lack */
+    size_t time;           /* without it, every record belongs to the one day asked for */
+    size_t required[MAX_JOB_FIELDS];
+    size_t required_count;
+    struct filter filter;
+
+    struct group groups[MAX_JOB_GROUPS];
+    struct measure measures[MAX_JOB_MEASURES];
+    struct job_table tables[MAX_JOB_TABLES];
+    size_t group_count, measure_count, table_count;
+    const struct measure *earliest; /* a job has at most one */
+    struct arena arena;
+};
+
+static inline bool has_bit(uint32_t set, size_t index)
+{
+    return (set >> index) & 1U;
+}
+
+/* Copies `name` and `text`. */
+MUST_CHECK dimid_status job_parse(const char *name, dimid_text text, struct job **job,
+                                  dimid_error *err);
+
+/* `name` is that of a shipped job, or else a path. */
+MUST_CHECK dimid_status job_load(const char *name, struct job **job, dimid_error *err);
+void job_free(struct job **job);
+
+/* The names of the shipped jobs, in turn; NULL past the last. */
+const char *job_shipped(size_t index);
+
+/* Tasks that each see a share of the events give parts that add up exactly, provided that events
+ * which agree in these fields go to the same task. No fields means that any split will do. Fails
+ * for a job that no split suits. The names live in `arena`. */
+MUST_CHECK dimid_status job_partition(const struct job *job, struct arena *arena,
+                                      struct names *fields, dimid_error *err);

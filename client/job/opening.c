@@ -1,0 +1,42 @@
+#include "client/job/publish.h"
+#include "client/job/totals.h"
+
+static dimid_status open_table(struct db *db, const char *dates, const struct job *job,
+                               const struct job_table *spec, dimid_error *err)
+{
+    AUTO(arena_free) struct arena arena = {0};
+    struct facts facts;
+    dimid_status status = facts_describe(db, job, spec, &arena, &facts, err);
+    if (status == DIMID_NOT_FOUND || status == DIMID_USAGE)
+        return DIMID_OK; /* the job cannot run on this table, and will say so itself */
+    TRY(status);
+    for (size_t m = 0; m < job->measure_count; m++) {
+        if (facts.measures[m] && job->measures[m].totalled) {
+            TRY(db_exec(db, err, "START TRANSACTION"));
+            TRY(total_open(&(struct total){db, &facts, m, dates}, err));
+            TRY(db_exec(db, err, "COMMIT"));
+        }
+    }
+    return DIMID_OK;
+}
+
+static dimid_status open_job(struct db *db, const struct config *config, const struct job *job,
+                             dimid_error *err)
+{
+    AUTO(buf_free) struct buf dates = {0};
+    facts_dates(config->dimensions, config->dimension_count, &dates);
+    TRY(buf_check(&dates, err));
+    for (size_t t = 0; t < job->table_count; t++)
+        TRY(open_table(db, buf_terminated(&dates), job, &job->tables[t], err));
+    return DIMID_OK;
+}
+
+dimid_status job_record_openings(struct db *db, const struct config *config, dimid_error *err)
+{
+    for (size_t i = 0; job_shipped(i); i++) {
+        AUTO(job_free) struct job *job = NULL;
+        TRY(job_load(job_shipped(i), &job, err));
+        TRY(open_job(db, config, job, err));
+    }
+    return DIMID_OK;
+}

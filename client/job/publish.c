@@ -1,0 +1,287 @@
+/* The job's step in the writer's transaction, under a lock that all jobs share:
+ *
+ *     before the rows   refuse a day before an opening; clear what the job wrote for these days
+ *     the rows          the job's tables and dimid_days, by the writer
+ *     after the rows    refuse a day without events; update totals; drop rows that hold nothing
+ *
+ * Each day's events arrive as rows of dimid_days, which the writer adds up over all parts, so a
+ * task may be empty while a day may not. Any failure rolls all of it back. */
+#include "client/job/publish.h"
+
+#include "client/job/totals.h"
+#include "client/resolver/resolver.h"
+#include "common/text.h"
+
+#include <glib.h>
+#include <stdlib.h>
+
+#define DEFINITION_VERSION "job-1"
+
+struct job_step {
+    struct job *job;
+    struct job_days days;
+    char first[DAY_TEXT_SIZE + 1], last[DAY_TEXT_SIZE + 1];
+    struct buf definition;
+    struct buf dates;
+
+    /* Of the current try. */
+    struct arena arena;
+    struct facts facts[MAX_JOB_TABLES];
+};
+
+void job_define(const struct job *job, const struct job_days *days, struct buf *definition)
+{
+    char first[DAY_TEXT_SIZE + 1];
+    char last[DAY_TEXT_SIZE + 1];
+    day_format(days->first, first);
+    day_format(days->last, last);
+    buf_printf(definition, DEFINITION_VERSION " %s %s%s%s\n", first, last,
+               days->allow_empty ? " allow-empty" : "", days->force ? " force" : "");
+    buf_append(definition, job->text.data, job->text.size);
+}
+
+static dimid_status read_definition(struct job_step *step, dimid_text rest, dimid_error *err)
+{
+    dimid_text head = {0};
+    dimid_text word;
+    if (!text_split(&rest, '\n', &head) || !rest.data || !text_split(&head, ' ', &word) ||
+        !text_equal(word, text_of(DEFINITION_VERSION)))
+        return fail(err, DIMID_BAD_DATA, "the job was prepared by another version of dimid");
+    TRY(day_parse(text_split(&head, ' ', &word) ? word : text_of(""), &step->days.first, err));
+    TRY(day_parse(text_split(&head, ' ', &word) ? word : text_of(""), &step->days.last, err));
+    if (step->days.last < step->days.first || job_day_count(&step->days) > MAX_JOB_DAYS)
+        return fail(err, DIMID_BAD_DATA, "the job's days are no range of up to %d", MAX_JOB_DAYS);
+    while (text_split(&head, ' ', &word)) {
+        step->days.allow_empty |= text_equal(word, text_of("allow-empty"));
+        step->days.force |= text_equal(word, text_of("force"));
+    }
+    day_format(step->days.first, step->first);
+    day_format(step->days.last, step->last);
+    return job_parse("the job", rest, &step->job, err);
+}
+
+/* Appends the run's days as the table spells them, after a NULL that keeps the list valid. */
+static dimid_status list_days(const struct job_step *step, struct db *db, const struct facts *facts,
+                              struct buf *list, dimid_error *err)
+{
+    buf_string(list, "NULL");
+    if (!facts->spec->day_is_id) {
+        char text[DAY_TEXT_SIZE + 1];
+        for (int32_t day = step->days.first; day <= step->days.last; day++) {
+            day_format(day, text);
+            sql_append(list, ",%S", text);
+        }
+        return buf_check(list, err);
+    }
+    AUTO(db_rows_free) struct db_rows rows = {0};
+    TRY(db_select(db, &rows, err, "SELECT id FROM %b WHERE day BETWEEN %S AND %S", &step->dates,
+                  step->first, step->last));
+    while (db_next(&rows))
+        sql_append(list, ",%u", db_unsigned(&rows, 0));
+    return buf_check(list, err);
+}
+
+static bool has_kind(const struct facts *facts, enum measure_kind kind)
+{
+    for (size_t m = 0; m < facts->job->measure_count; m++)
+        if (facts->measures[m] && facts->job->measures[m].kind == kind)
+            return true;
+    return false;
+}
+
+/* Whether a rerun can start by deleting the rows, which hold nothing that must outlast it. */
+static bool is_disposable(const struct facts *facts)
+{
+    return facts->owns_rows && !facts->created && !has_kind(facts, MEASURE_TOTAL);
+}
+
+static dimid_status clear_days(const struct facts *facts, struct db *db, const char *days,
+                               dimid_error *err)
+{
+    AUTO(buf_free) struct buf where = {0};
+    AUTO(buf_free) struct buf blanks = {0};
+    facts_on_days(facts, days, &where);
+    if (is_disposable(facts))
+        return db_exec(db, err, "DELETE fact FROM %I fact WHERE %b", facts->table.name, &where);
+
+    for (size_t m = 0; m < facts->job->measure_count; m++) {
+        const struct measure *measure = &facts->job->measures[m];
+        if (!facts->measures[m] || measure->totalled)
+            continue;
+        sql_append(&blanks, "%s%I = %s", blanks.size ? ", " : "", facts->measures[m]->name,
+                   facts_blank(measure, facts->measures[m]));
+        for (size_t c = 0; c < measure->companion_count; c++)
+            sql_append(&blanks, ", %I = %s", facts->companions[c]->name,
+                       facts_blank(measure, facts->companions[c]));
+    }
+    return db_exec(db, err, "UPDATE %I fact SET %b WHERE %b", facts->table.name, &blanks, &where);
+}
+
+/* So that a table ends up the same whatever was run before. Only a count tells a row without
+ * events from one whose sums happen to be 0. */
+static dimid_status drop_blank_rows(const struct facts *facts, struct db *db, const char *days,
+                                    dimid_error *err)
+{
+    if (!facts->owns_rows || is_disposable(facts) ||
+        !(has_kind(facts, MEASURE_COUNT) || has_kind(facts, MEASURE_DISTINCT)))
+        return DIMID_OK;
+    AUTO(buf_free) struct buf where = {0};
+    facts_on_days(facts, days, &where);
+    for (size_t m = 0; m < facts->job->measure_count; m++) {
+        const struct column *column = facts->measures[m];
+        const char *blank = column ? facts_blank(&facts->job->measures[m], column) : "DEFAULT";
+        if (strcmp(blank, "DEFAULT") != 0)
+            sql_append(&where, " AND fact.%I <=> %s", column->name, blank);
+    }
+    return db_exec(db, err, "DELETE fact FROM %I fact WHERE %b", facts->table.name, &where);
+}
+
+static dimid_status check_opening(const struct job_step *step, const struct total *total,
+                                  dimid_error *err)
+{
+    int32_t opening = 0;
+    TRY(total_opening(total, &opening, err));
+    if (step->days.first >= opening || step->days.force)
+        return DIMID_OK;
+    char text[DAY_TEXT_SIZE + 1];
+    day_format(opening, text);
+    return fail(err, DIMID_USAGE,
+                "%s is before the opening of %s.%s on %s, so the adopted totals count it already; "
+                "--force replaces the day's other figures and leaves the totals alone",
+                step->first, total->facts->table.name, total->facts->measures[total->measure]->name,
+                text);
+}
+
+static dimid_status before_rows(void *context, struct db *db, dimid_error *err)
+{
+    struct job_step *step = context;
+    const struct job *job = step->job;
+    arena_free(&step->arena);
+    for (size_t t = 0; t < job->table_count; t++) {
+        struct facts *facts = &step->facts[t];
+        AUTO(buf_free) struct buf days = {0};
+        TRY(facts_describe(db, job, &job->tables[t], &step->arena, facts, err));
+        for (size_t m = 0; m < job->measure_count; m++)
+            if (facts->measures[m] && job->measures[m].totalled)
+                TRY(check_opening(step, &(struct total){db, facts, m}, err));
+        TRY(facts_narrow(db, facts, &step->arena, err));
+        TRY(list_days(step, db, facts, &days, err));
+        TRY(clear_days(facts, db, buf_terminated(&days), err));
+    }
+    return DIMID_OK;
+}
+
+dimid_status job_refuse_empty(int32_t day, dimid_error *err)
+{
+    char text[DAY_TEXT_SIZE + 1];
+    day_format(day, text);
+    return fail(err, DIMID_BAD_DATA,
+                "no event counts toward %s, so nothing was published; --allow-empty publishes such "
+                "a day as empty",
+                text);
+}
+
+static dimid_status check_events(const struct job_step *step, struct db *db, dimid_error *err)
+{
+    const struct facts *facts = &step->facts[0];
+    AUTO(db_rows_free) struct db_rows rows = {0};
+    TRY(db_select(db, &rows, err,
+                  "SELECT day FROM %I WHERE target = %S AND measure = %S AND events = 0"
+                  " AND day BETWEEN %S AND %S ORDER BY day LIMIT 1",
+                  DAYS_TABLE, facts->table.name,
+                  facts->measures[__builtin_ctz(facts->spec->measures)]->name, step->first,
+                  step->last));
+    if (!db_next(&rows))
+        return DIMID_OK;
+    int32_t day = 0;
+    TRY(day_parse(db_text(&rows, 0), &day, err));
+    return job_refuse_empty(day, err);
+}
+
+static dimid_status finish_table(struct job_step *step, struct db *db, struct facts *facts,
+                                 dimid_error *err)
+{
+    AUTO(buf_free) struct buf days = {0};
+    TRY(list_days(step, db, facts, &days, err));
+    TRY(facts_narrow(db, facts, &step->arena, err));
+    for (size_t m = 0; m < step->job->measure_count; m++) {
+        struct total total = {db, facts, m, buf_terminated(&step->dates)};
+        if (facts->measures[m] && step->job->measures[m].totalled)
+            TRY(total_update(&total, step->days.first, step->days.last, &days, err));
+    }
+    TRY(buf_check(&days, err));
+    return drop_blank_rows(facts, db, buf_terminated(&days), err);
+}
+
+static dimid_status after_rows(void *context, struct db *db, dimid_error *err)
+{
+    struct job_step *step = context;
+    if (!step->days.allow_empty)
+        TRY(check_events(step, db, err));
+    for (size_t t = 0; t < step->job->table_count; t++)
+        if (finish_table(step, db, &step->facts[t], err) != DIMID_OK)
+            return error_context(err, "%s", step->facts[t].table.name);
+    return DIMID_OK;
+}
+
+static dimid_status refuse_day(void *context, size_t index, const char *reason, dimid_error *err)
+{
+    (void)context;
+    (void)index;
+    return fail(err, DIMID_BAD_DATA, "%s", reason);
+}
+
+/* No row brings the id of an empty day along, yet totals are carried into it. */
+static dimid_status create_days(const struct job_step *step, dimid_writer *writer, dimid_error *err)
+{
+    AUTO(resolver_close) dimid_client *client = NULL;
+    AUTO(buf_free) struct buf key = {0};
+    TRY(resolver_open(writer_config(writer), writer_limits(writer).timeout_ms, &client, err));
+    const struct catalog *catalog = resolver_catalog(client);
+    const struct dimension *date = catalog->dimensions;
+    while (!dimension_is_date(date))
+        date++;
+    for (int32_t day = step->days.first; day <= step->days.last; day++) {
+        uint64_t id = 0;
+        key.size = 0;
+        key_of_date(&key, day, PERIOD_DAY, catalog->week);
+        TRY(buf_check(&key, err));
+        TRY(resolver_resolve(client, date, (dimid_text[]){buf_text(&key)}, 1, &id, refuse_day, NULL,
+                             err));
+    }
+    return DIMID_OK;
+}
+
+dimid_status job_attach(dimid_writer *writer, dimid_text definition, struct job_step **step,
+                        dimid_error *err)
+{
+    AUTO(job_step_free) struct job_step *made = calloc(1, sizeof(*made));
+    if (!made)
+        return fail_memory(err);
+    TRY(read_definition(made, definition, err));
+    const struct catalog *catalog = NULL;
+    TRY(writer_catalog(writer, &catalog, err));
+    facts_dates(catalog->dimensions, catalog->dimension_count, &made->dates);
+    buf_append(&made->definition, definition.data, definition.size);
+    TRY(buf_check(&made->dates, err));
+    TRY(buf_check(&made->definition, err));
+    if (made->days.allow_empty)
+        TRY(create_days(made, writer, err));
+
+    writer_set_step(writer, &(struct writer_step){made, "jobs", before_rows, after_rows,
+                                                  buf_text(&made->definition)});
+    *step = g_steal_pointer(&made);
+    return DIMID_OK;
+}
+
+void job_step_free(struct job_step **step)
+{
+    if (!*step)
+        return;
+    job_free(&(*step)->job);
+    buf_free(&(*step)->definition);
+    buf_free(&(*step)->dates);
+    arena_free(&(*step)->arena);
+    free(*step);
+    *step = NULL;
+}

@@ -1,0 +1,142 @@
+#include "client/job/sections.h"
+
+#include "common/ini.h"
+#include "common/text.h"
+
+const struct option_spec job_style_specs[] = {
+    {"date-order", OPTION_CHOICE, offsetof(struct value_style, date_order), "auto|dmy|mdy",
+     "how to read 01/02/2027", 0},
+    {"decimal", OPTION_CHOICE, offsetof(struct value_style, decimal), "auto|point|comma",
+     "the decimal mark", 0},
+    {"round", OPTION_FLAG, offsetof(struct value_style, round), NULL,
+     "round a value that has more digits than its column", 0},
+    {0},
+};
+
+static const struct option_spec input_specs[] = {
+    {"input", OPTION_REPEATED, offsetof(struct job_input, inputs)},
+    {0},
+};
+
+static const struct option_spec events_specs[] = {
+    {"time", OPTION_STRING, offsetof(struct events_section, time)},
+    {"require", OPTION_LIST, offsetof(struct events_section, require)},
+    {"optional", OPTION_LIST, offsetof(struct events_section, optional)},
+    {"where", OPTION_REPEATED, offsetof(struct events_section, where)},
+    {0},
+};
+
+static const struct option_spec group_specs[] = {
+    {"dimension", OPTION_STRING, offsetof(struct group_section, dimension)},
+    {"column", OPTION_STRING, offsetof(struct group_section, column)},
+    {"fields", OPTION_LIST, offsetof(struct group_section, fields)},
+    {"rollup", OPTION_STRING, offsetof(struct group_section, rollup)},
+    {0},
+};
+
+static const struct option_spec measure_specs[] = {
+    {"count", OPTION_STRING, offsetof(struct measure_section, of[MEASURE_COUNT])},
+    {"distinct", OPTION_STRING, offsetof(struct measure_section, of[MEASURE_DISTINCT])},
+    {"sum", OPTION_STRING, offsetof(struct measure_section, of[MEASURE_SUM])},
+    {"min", OPTION_STRING, offsetof(struct measure_section, of[MEASURE_MIN])},
+    {"max", OPTION_STRING, offsetof(struct measure_section, of[MEASURE_MAX])},
+    {"earliest", OPTION_STRING, offsetof(struct measure_section, of[MEASURE_EARLIEST])},
+    {"total", OPTION_STRING, offsetof(struct measure_section, of[MEASURE_TOTAL])},
+    {"where", OPTION_REPEATED, offsetof(struct measure_section, where)},
+    {"with", OPTION_REPEATED, offsetof(struct measure_section, with)},
+    {0},
+};
+
+static const struct option_spec table_specs[] = {
+    {"day", OPTION_STRING, offsetof(struct table_section, day)},
+    {"created", OPTION_STRING, offsetof(struct table_section, created)},
+    {"groups", OPTION_LIST, offsetof(struct table_section, groups)},
+    {"measures", OPTION_LIST, offsetof(struct table_section, measures)},
+    {0},
+};
+
+struct reading {
+    struct sections *sections;
+    struct arena *arena;
+};
+
+/* A kind of section that a job can have several of. */
+struct labelled {
+    const char *kind;
+    const struct option_spec *specs;
+    struct names *names;
+    void *array;
+    size_t item_size, capacity;
+};
+
+/* A second value for a key would silently replace the first. */
+static dimid_status set_once(const struct option_group *group, const char *key, const char *value,
+                             dimid_error *err)
+{
+    const struct option_spec *spec = option_find(group->specs, key);
+    if (spec && spec->kind == OPTION_STRING &&
+        *(const char **)(void *)((char *)group->values + spec->offset))
+        return fail(err, DIMID_USAGE, "'%s' is given twice in this section", key);
+    if (spec && !*value)
+        return fail(err, DIMID_USAGE, "'%s' has no value", key);
+    return option_set((struct option_group[]){*group, {0}}, key, value, NULL, err);
+}
+
+static dimid_status find_section(const struct labelled *kind, const char *label,
+                                 struct option_group *group, dimid_error *err)
+{
+    if (!*label)
+        return fail(err, DIMID_USAGE, "this section needs a name: [%s NAME]", kind->kind);
+    size_t index = names_find(kind->names, label);
+    if (index == NO_NAME) {
+        index = kind->names->count;
+        if (index == kind->capacity)
+            return fail(err, DIMID_USAGE, "a job can have %zu [%s] sections at most",
+                        kind->capacity, kind->kind);
+        TRY(names_add(kind->names, group->arena, text_of(label), err));
+    }
+    group->specs = kind->specs;
+    group->values = (char *)kind->array + index * kind->item_size;
+    return DIMID_OK;
+}
+
+static dimid_status on_entry(void *context, const char *section, const char *label, const char *key,
+                             const char *value, dimid_error *err)
+{
+    struct sections *all = ((struct reading *)context)->sections;
+    struct arena *arena = ((struct reading *)context)->arena;
+    if (strcmp(section, "source") == 0 && !*label) {
+        const struct option_group groups[] = {
+            {NULL, source_option_specs, &all->input.options, arena, NULL},
+            {NULL, job_style_specs, &all->input.style, arena, NULL},
+            {NULL, input_specs, &all->input, arena, NULL},
+            {0}};
+        return option_set(groups, key, value, NULL, err);
+    }
+    struct option_group group = {NULL, events_specs, &all->events, arena, NULL};
+    if (strcmp(section, "events") == 0 && !*label)
+        return set_once(&group, key, value, err);
+
+    const struct labelled kinds[] = {{"group", group_specs, &all->group_names, all->groups,
+                                      sizeof(*all->groups), MAX_JOB_GROUPS},
+                                     {"measure", measure_specs, &all->measure_names, all->measures,
+                                      sizeof(*all->measures), MAX_JOB_MEASURES},
+                                     {"table", table_specs, &all->table_names, all->tables,
+                                      sizeof(*all->tables), MAX_JOB_TABLES}};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (strcmp(section, kinds[i].kind) == 0) {
+            TRY(find_section(&kinds[i], label, &group, err));
+            return set_once(&group, key, value, err);
+        }
+    }
+    return fail(err, DIMID_USAGE,
+                "'%s' is not under [source], [events], [group NAME], [measure NAME] or "
+                "[table NAME]",
+                key);
+}
+
+dimid_status sections_read(struct sections *sections, const char *name, dimid_text text,
+                           struct arena *arena, dimid_error *err)
+{
+    return ini_read_text(name, text, on_entry, &(struct reading){sections, arena}, err);
+}

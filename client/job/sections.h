@@ -1,0 +1,37 @@
+/* A job file as it is written: its sections, with names that refer to nothing yet. */
+#pragma once
+
+#include "client/job/job.h"
+
+struct events_section {
+    const char *time;
+    struct names require, optional, where;
+};
+
+struct group_section {
+    const char *dimension, *column, *rollup;
+    struct names fields;
+};
+
+struct measure_section {
+    const char *of[MEASURE_TOTAL + 1]; /* by kind; one of them must be given */
+    struct names where, with;
+};
+
+struct table_section {
+    const char *day, *created;
+    struct names groups, measures;
+};
+
+/* Start from zero. Each list of names is in the order of its array. */
+struct sections {
+    struct job_input input;
+    struct events_section events;
+    struct names group_names, measure_names, table_names;
+    struct group_section groups[MAX_JOB_GROUPS];
+    struct measure_section measures[MAX_JOB_MEASURES];
+    struct table_section tables[MAX_JOB_TABLES];
+};
+
+MUST_CHECK dimid_status sections_read(struct sections *sections, const char *name, dimid_text text,
+                                      struct arena *arena, dimid_error *err);
