@@ -20,6 +20,7 @@ find_package(Threads REQUIRED)
 
 add_subdirectory(common)
 add_subdirectory(client)
+add_subdirectory(deploy)
 
 if(DIMID_TESTS)
   enable_testing()

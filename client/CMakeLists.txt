@@ -10,3 +10,6 @@ target_link_libraries(dimid PRIVATE dimid_client)
 
 add_subdirectory(job)
 target_link_libraries(dimid PRIVATE dimid_job)
+
+add_subdirectory(warehouse)
+target_link_libraries(dimid PRIVATE dimid_warehouse)

@@ -8,3 +8,9 @@ foreach(source IN LISTS units)
   target_link_libraries(${name} PRIVATE dimid_client PkgConfig::cmocka)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+# Debian's Python has Debian's pytest, whichever python3 comes first in PATH.
+find_program(DIMID_PYTHON python3 HINTS /usr/bin REQUIRED)
+add_test(NAME integration COMMAND ${DIMID_PYTHON} -m pytest -q --durations=5
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(integration PROPERTIES ENVIRONMENT DIMID_BUILD=${PROJECT_BINARY_DIR})

@@ -1,0 +1,39 @@
+#include "client/cli/cli.h"
+#include "client/warehouse/schema.h"
+#include "client/warehouse/token.h"
+
+#include <stdio.h>
+
+static dimid_status run(struct cli *cli, dimid_error *err)
+{
+    AUTO(config_free) struct config *config = NULL;
+    AUTO(db_close) struct db db = {0};
+    struct names statements = {0};
+    int version = 0;
+    TRY(cli_parse(cli, NULL, err));
+    TRY(config_load(cli->config_path, &config, err));
+    TRY(db_open(&db, config, SCHEMA_TIMEOUT_S, err));
+    TRY(schema_lock(&db, err));
+    TRY(schema_version(&db, &version, err));
+    TRY(schema_plan(&db, config, version, &statements, &cli->arena, err));
+    TRY(token_create(config->daemon.token_file, err));
+    TRY(schema_run(&db, &statements, err));
+
+    if (cli->json)
+        printf("{\"schema_version\":%d,\"changed\":%s}\n", schema_latest(),
+               statements.count ? "true" : "false");
+    else
+        printf("The warehouse is %s at schema version %d.\n", statements.count ? "now" : "already",
+               schema_latest());
+    return DIMID_OK;
+}
+
+const struct command init_command = {
+    .name = "init",
+    .arguments = "",
+    .summary = "Create or migrate the schema",
+    .details =
+        "It also creates the tables of declared dimensions and the token file, where they are\n"
+        "missing. It is safe to repeat. For a warehouse that other tools made, see dimid adopt.\n",
+    .run = run,
+};

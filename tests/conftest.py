@@ -1,0 +1,58 @@
+"""One database server for the whole run, and a new warehouse for each test."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import Database, Warehouse
+
+SHARED_MEMORY = Path("/dev/shm")
+
+
+@pytest.fixture(scope="session")
+def database():
+    """The server, with its files in memory where there is room."""
+    has_room = os.access(SHARED_MEMORY, os.W_OK) and shutil.disk_usage(SHARED_MEMORY).free > 2 << 30
+    with tempfile.TemporaryDirectory(
+        prefix="dimid-", dir=SHARED_MEMORY if has_room else None
+    ) as at:
+        server = Database(Path(at))
+        yield server
+        server.recover()
+        server.kill()
+
+
+@pytest.fixture
+def new_warehouse(database, tmp_path_factory, request):
+    """Makes empty warehouses, which end with the test."""
+
+    def make():
+        made = Warehouse(database, tmp_path_factory.mktemp("warehouse"))
+        request.addfinalizer(made.close)
+        request.addfinalizer(lambda: print(made.daemon_logs(), end=""))
+        return made
+
+    return make
+
+
+@pytest.fixture
+def empty_warehouse(new_warehouse):
+    """A database without tables, and its configuration."""
+    return new_warehouse()
+
+
+@pytest.fixture
+def warehouse(new_warehouse):
+    """A warehouse after `dimid init`."""
+    made = new_warehouse()
+    made.dimid("init")
+    return made
+
+
+@pytest.fixture
+def w(warehouse):
+    """The same, in short."""
+    return warehouse
