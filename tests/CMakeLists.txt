@@ -14,3 +14,5 @@ find_program(DIMID_PYTHON python3 HINTS /usr/bin REQUIRED)
 add_test(NAME integration COMMAND ${DIMID_PYTHON} -m pytest -q --durations=5
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(integration PROPERTIES ENVIRONMENT DIMID_BUILD=${PROJECT_BINARY_DIR})
+
+add_subdirectory(bench)

@@ -1,0 +1,7 @@
+# One program for each C file of drivers/. The benchmark builds those that it needs.
+file(GLOB drivers CONFIGURE_DEPENDS drivers/*.c)
+foreach(source IN LISTS drivers)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(bench_${name} EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(bench_${name} PRIVATE dimid_client)
+endforeach()
