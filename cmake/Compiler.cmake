@@ -20,7 +20,7 @@ add_link_options(-Wl,--as-needed)
 
 if(DIMID_SANITIZE)
   add_compile_options(-fsanitize=${DIMID_SANITIZE} -fno-sanitize-recover=all
-                      -fno-omit-frame-pointer -g)
+                      -fno-omit-frame-pointer -g -O1)
   add_link_options(-fsanitize=${DIMID_SANITIZE})
 endif()
 if(DIMID_FUZZ)

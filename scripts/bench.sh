@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# Times an optimised build beside its peers; see tests/bench.
+source scripts/lib.sh
+
+build
+cd tests
+exec "$PYTHON" -m bench "$@"

@@ -1,0 +1,126 @@
+# shellcheck shell=bash disable=SC2034
+# What the scripts behind ./dev share. They run in the root of the tree.
+set -euo pipefail
+shopt -s inherit_errexit
+
+CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/dimid
+PYTHON=/usr/bin/python3 # Debian's, which has Debian's modules
+
+die() {
+    echo "dev: $*" >&2
+    exit 1
+}
+
+heading() {
+    printf '\n== %s\n' "$*" >&2
+}
+
+# quietly COMMAND... shows the output only if the command fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) || { echo "$output" >&2 && return 1; }
+}
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# need_packages PACKAGE... installs those that are missing.
+need_packages() {
+    local package missing=() installed
+    command -v dpkg-query >/dev/null || { echo "dev: assuming the equivalents of: $*" >&2 && return; }
+    installed=$(dpkg-query -Wf ' ${db:Status-Status} ${Package} \n')
+    for package; do
+        [[ $installed == *" installed $package "* ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    heading "Installing ${missing[*]}"
+    as_root apt-get -qq update
+    quietly as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
+        -o DPkg::Lock::Timeout=300 "${missing[@]}"
+}
+
+need_base_packages() {
+    # shellcheck disable=SC2046
+    need_packages $(sed 's/#.*//' scripts/packages.txt)
+}
+
+# configure FOLDER [CMAKE_OPTION...] also points the test harness at FOLDER.
+configure() {
+    need_base_packages
+    export DIMID_BUILD=$PWD/$1
+    local generator=(-G Ninja)
+    [[ ! -f $1/CMakeCache.txt ]] || generator=()
+    quietly cmake -S . -B "$@" "${generator[@]}" \
+        -DCMAKE_C_COMPILER_LAUNCHER=ccache -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
+}
+
+# build [FOLDER [CMAKE_OPTION...]] builds everything, tests included; by default in build/.
+build() {
+    configure "${1:-build}" "${@:2}" -DDIMID_TESTS=ON
+    heading "Building in ${1:-build}/"
+    quietly cmake --build "$DIMID_BUILD" --parallel "$(nproc)"
+}
+
+# The unit and integration tests of the last build.
+run_ctest() {
+    ctest --test-dir "$DIMID_BUILD" --output-on-failure --no-tests=error "$@"
+}
+
+run_pytest() {
+    "$PYTHON" -m pytest -q --durations=5 "$@"
+}
+
+# fetch_once NAME REQUEST COMMAND... runs COMMAND to fill $CACHE/NAME, unless an earlier run
+# finished the same request. It prints that folder.
+fetch_once() (
+    local folder=$CACHE/$1 request=$2
+    mkdir -p "$CACHE"
+    exec 9>"$folder.lock"
+    flock 9
+    if [[ ! -f $folder/.fetched || $(<"$folder/.fetched") != "$request" ]]; then
+        heading "Fetching $1 into $folder"
+        rm -rf "$folder"
+        quietly "${@:3}"
+        echo "$request" >"$folder/.fetched"
+    fi
+    echo "$folder"
+)
+
+# conda_env NAME PACKAGE... prints a prefix that holds these packages of conda-forge.
+conda_env() {
+    fetch_once "$1" "${*:2}" create_conda_env "$CACHE/$1" "${@:2}"
+}
+
+create_conda_env() {
+    command -v micromamba >/dev/null || die "this needs micromamba in PATH, to fetch ${*:2}"
+    micromamba create -y -c conda-forge -p "$@"
+}
+
+# python_env NAME REQUIREMENT... prints a virtual environment that also sees Debian's modules.
+python_env() {
+    need_packages python3-venv
+    fetch_once "$1" "${*:2}" create_python_env "$CACHE/$1" "${@:2}"
+}
+
+create_python_env() {
+    "$PYTHON" -m venv --system-site-packages "$1" && "$1/bin/pip" install "${@:2}"
+}
+
+need_java() {
+    command -v javac >/dev/null || need_packages default-jdk-headless
+    command -v mvn >/dev/null || need_packages maven
+}
+
+# maven_jars NAME POM prints a folder with the jars that POM depends on: use "FOLDER/*" as a class
+# path.
+maven_jars() {
+    need_java
+    fetch_once "$1" "$(sha256sum <"$2")" mvn -B -q -f "$2" dependency:copy-dependencies \
+        -DoutputDirectory="$CACHE/$1"
+}
+
+# Prints the prefix of MySQL 8.4, which has bin/mysqld.
+mysql_env() {
+    conda_env mysql {mysql-server,mysql-client,mysql-devel}=8.4
+}

@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# Runs every check, or those named, and fails at the end if any did.
+source scripts/lib.sh
+
+# Tracked files, and new ones that are not ignored.
+files() {
+    local file
+    git ls-files --cached --others --exclude-standard -- "$@" | while read -r file; do
+        [[ ! -f $file ]] || echo "$file"
+    done
+}
+
+check_format() {
+    files '*.c' '*.h' '*.cpp' | xargs clang-format --dry-run --Werror
+}
+
+# Needs the build for its flags and generated headers.
+check_tidy() {
+    build && files '*.c' |
+        xargs -P "$(nproc)" -n 4 clang-tidy -p build --quiet 2>&1 |
+        sed '/^[0-9]* warnings\{0,1\} generated/d'
+}
+
+check_ruff() {
+    "$tools/bin/ruff" check --quiet && "$tools/bin/ruff" format --quiet --diff
+}
+
+check_mypy() {
+    files '*.py' ':!:*test_*.py' ':!:*conftest.py' | xargs "$tools/bin/mypy" --no-error-summary
+}
+
+check_shell() {
+    files '*.sh' '*.bash' dev .ci/run deploy/dimid-sandbox | xargs shellcheck --external-sources
+}
+
+need_packages git clang-format clang-tidy shellcheck
+tools=$(python_env lint ruff==0.17.8 mypy==2.5.0)
+
+(($#)) || set -- format ruff mypy shell tidy
+failed=()
+for check; do
+    heading "$check"
+    "check_$check" || failed+=("$check")
+done
+((${#failed[@]} == 0)) || die "failed: ${failed[*]}"

@@ -1,0 +1,15 @@
+# Each fuzz_NAME.c is a libFuzzer target, which starts from the files of seeds/NAME/.
+add_custom_target(fuzzers)
+file(GLOB sources CONFIGURE_DEPENDS fuzz_*.c)
+foreach(source IN LISTS sources)
+  get_filename_component(name ${source} NAME_WE)
+  if(DIMID_FUZZ)
+    add_executable(${name} ${source})
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name} OBJECT ${source}) # so that every build notices when one goes stale
+  endif()
+  target_link_libraries(${name} PRIVATE dimid_client dimid_job dimid_warehouse)
+  add_dependencies(fuzzers ${name})
+endforeach()
