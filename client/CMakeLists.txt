@@ -1,5 +1,5 @@
 # The stages, which both the shared library and the command are made of.
-file(GLOB sources CONFIGURE_DEPENDS resolver/*.c source/*.c combine/*.c writer/*.c sink/*.c)
+file(GLOB sources CONFIGURE_DEPENDS resolver/*.c source/*.c combine/*.c writer/*.c sink/*.c sink/mysql/*.c)
 add_library(dimid_client STATIC ${sources} ${PROJECT_SOURCE_DIR}/common/version.c)
 target_compile_definitions(dimid_client PRIVATE DIMID_VERSION="${PROJECT_VERSION}")
 target_link_libraries(dimid_client PUBLIC dimid_common)

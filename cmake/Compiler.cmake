@@ -13,10 +13,10 @@ include_directories(SYSTEM ${PROJECT_BINARY_DIR}) # generated code
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(
   -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wvla -Wno-missing-field-initializers
-  -fstack-protector-strong
+  -fstack-protector-strong -ffunction-sections -fdata-sections
   "$<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes;-Wstrict-prototypes>"
   $<$<BOOL:${DIMID_WERROR}>:-Werror>)
-add_link_options(-Wl,--as-needed)
+add_link_options(-Wl,--as-needed,--gc-sections)
 
 if(DIMID_SANITIZE)
   add_compile_options(-fsanitize=${DIMID_SANITIZE} -fno-sanitize-recover=all

@@ -13,15 +13,6 @@ enum {
     IDLE_S = 28800
 };
 
-/* Numbers that only one of the two client libraries has a name for. */
-enum {
-    MARIADB_CONNECTION_KILLED = 1927,
-    MARIADB_CONSTRAINT_FAILED = 4025,
-    MYSQL_CHECK_VIOLATED = 3819,
-    MYSQL_IDLE_TIMEOUT = 4031,
-    MYSQL_INVALID_STRING = 3988
-};
-
 static dimid_status classify(unsigned code, const char *sqlstate)
 {
     switch (code) {

@@ -15,6 +15,15 @@
 #include <mysql.h>
 #include <mysqld_error.h>
 
+/* Numbers that only one of the two client libraries has a name for. */
+enum {
+    MARIADB_CONNECTION_KILLED = 1927,
+    MARIADB_CONSTRAINT_FAILED = 4025,
+    MYSQL_CHECK_VIOLATED = 3819,
+    MYSQL_IDLE_TIMEOUT = 4031,
+    MYSQL_INVALID_STRING = 3988
+};
+
 struct db {
     MYSQL *mysql; /* NULL while closed */
     bool is_mariadb;

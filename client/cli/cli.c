@@ -77,8 +77,9 @@ static void getopt_table_fill(struct getopt_table *table, const struct option_gr
     buf_append(&table->longs, &(struct option){0}, sizeof(struct option));
 }
 
+/* Sets the option named `only`, or all of them if that is NULL. */
 static dimid_status read_options(struct cli *cli, const struct option_group *groups,
-                                 dimid_error *err)
+                                 const char *only, dimid_error *err)
 {
     AUTO(getopt_table_free) struct getopt_table table = {0};
     getopt_table_fill(&table, groups);
@@ -95,19 +96,34 @@ static dimid_status read_options(struct cli *cli, const struct option_group *gro
             return fail(err, DIMID_USAGE, "%s %s; see dimid %s --help",
                         code == ':' ? "no value after" : "unknown option", cli->argv[optind - 1],
                         cli->command->name);
-        TRY(option_set(groups, entry->name, entry->has_arg ? optarg : "yes", NULL, err));
+        if (!only || strcmp(only, entry->name) == 0)
+            TRY(option_set(groups, entry->name, entry->has_arg ? optarg : "yes", NULL, err));
     }
     return DIMID_OK;
+}
+
+static void add_general(struct cli *cli, const struct option_group *groups,
+                        struct option_group *all)
+{
+    size_t count = 0;
+    for (; groups && groups[count].specs && count < MAX_GROUPS; count++)
+        all[count] = groups[count];
+    all[count] = (struct option_group){"General", general_specs, cli, &cli->arena, NULL};
+}
+
+dimid_status cli_peek(struct cli *cli, const struct option_group *groups, const char *name,
+                      dimid_error *err)
+{
+    struct option_group all[MAX_GROUPS + 2] = {0};
+    add_general(cli, groups, all);
+    return read_options(cli, all, name, err);
 }
 
 dimid_status cli_parse(struct cli *cli, const struct option_group *groups, dimid_error *err)
 {
     struct option_group all[MAX_GROUPS + 2] = {0};
-    size_t count = 0;
-    for (; groups && groups[count].specs && count < MAX_GROUPS; count++)
-        all[count] = groups[count];
-    all[count] = (struct option_group){"General", general_specs, cli, &cli->arena, NULL};
-    TRY(read_options(cli, all, err));
+    add_general(cli, groups, all);
+    TRY(read_options(cli, all, NULL, err));
 
     const struct command *command = cli->command;
     if (cli->help) {

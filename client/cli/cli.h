@@ -34,5 +34,9 @@ struct cli {
 MUST_CHECK dimid_status cli_parse(struct cli *cli, const struct option_group *groups,
                                   dimid_error *err);
 
+/* Sets the one option `name`, ahead of cli_parse. */
+MUST_CHECK dimid_status cli_peek(struct cli *cli, const struct option_group *groups,
+                                 const char *name, dimid_error *err);
+
 /* Prints "dimid: ..." on standard error, with control characters escaped. */
 void cli_note(const char *format, ...) PRINTF(1, 2);

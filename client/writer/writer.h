@@ -1,8 +1,8 @@
 /* What the command and jobs need of the writer, beyond <dimid/writer.h>. */
 #pragma once
 
+#include "client/writer/options.h"
 #include "common/db.h"
-#include "common/option.h"
 
 #include <dimid/writer.h>
 
@@ -25,6 +25,7 @@ MUST_CHECK dimid_status writer_configure(dimid_writer *writer, const char *confi
 void writer_free(dimid_writer **writer);
 
 const struct config *writer_config(const dimid_writer *writer);
+const struct load_options *writer_settings(const dimid_writer *writer);
 
 /* The daemon's dimensions. Connects on first use. */
 struct catalog;
@@ -49,6 +50,8 @@ MUST_CHECK dimid_status target_overwrite(dimid_target *target, dimid_error *err)
 
 /* Counts a row that its reader rejected. Fails past --max-rejects. */
 MUST_CHECK dimid_status writer_count_reject(dimid_writer *writer, dimid_error *err);
+
+uint64_t writer_rejected(const dimid_writer *writer);
 
 /* Work of a job inside the load's transaction. Each function may be NULL, and runs again when the
  * transaction is retried. */

@@ -1,0 +1,17 @@
+/* A one-line progress bar on standard error, if that is a terminal. A quick command never shows it.
+ */
+#pragma once
+
+#include "common/base.h"
+
+struct progress {
+    bool is_on, is_drawn;
+    uint64_t due_ms;
+};
+
+struct progress progress_start(bool is_wanted);
+bool progress_is_due(const struct progress *progress);
+/* Does nothing unless it is due. `all` is 0 if unknown. */
+void progress_show(struct progress *progress, const char *stage, uint64_t done, uint64_t all,
+                   const char *unit);
+void progress_clear(struct progress *progress);

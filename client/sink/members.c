@@ -1,0 +1,149 @@
+#include "client/sink/members.h"
+
+#include "common/text.h"
+
+#include <endian.h>
+#include <inttypes.h>
+
+/* From 1,000 values on, MariaDB turns IN into a join that may scan and lock the whole table. */
+enum {
+    BATCH_SIZE = 500
+};
+
+struct member {
+    uint64_t id;
+    dimid_text key;
+};
+
+/* Members of one dimension, in the order of their ids. An id repeats for each of its spellings. */
+struct batch {
+    const struct dimension *dimension;
+    struct member members[BATCH_SIZE];
+    size_t count;
+    struct arena keys;
+};
+
+void member_encode(struct buf *out, const struct dimension *dimension, uint64_t id, dimid_text key)
+{
+    buf_append(out, dimension->name, strlen(dimension->name) + 1);
+    buf_append(out, &(uint64_t){htobe64(id)}, sizeof(id));
+    buf_append(out, key.data, key.size);
+}
+
+static dimid_status member_decode(dimid_text bytes, const struct catalog *catalog,
+                                  const struct dimension **dimension, struct member *member,
+                                  dimid_error *err)
+{
+    dimid_text name = {"", 0};
+    text_split(&bytes, '\0', &name);
+    for (size_t i = 0; i < catalog->dimension_count && bytes.size >= sizeof(uint64_t); i++) {
+        *dimension = &catalog->dimensions[i];
+        if (text_equal(name, text_of((*dimension)->name))) {
+            memcpy(&member->id, bytes.data, sizeof(uint64_t));
+            member->id = be64toh(member->id);
+            member->key =
+                (dimid_text){bytes.data + sizeof(uint64_t), bytes.size - sizeof(uint64_t)};
+            return DIMID_OK;
+        }
+    }
+    return fail(err, DIMID_USAGE, "the daemon has no dimension '%.*s'", SHOWN(name));
+}
+
+dimid_status members_check_warehouse(struct db *db, const struct catalog *catalog, dimid_error *err)
+{
+    AUTO(db_rows_free) struct db_rows rows = {0};
+    TRY(db_select(db, &rows, err, "SELECT warehouse_id FROM dimid_warehouse"));
+    dimid_text ours = db_next(&rows) ? db_text(&rows, 0) : text_of("none");
+    if (!text_equal(ours, text_of(catalog->warehouse_id)))
+        return fail(err, DIMID_USAGE,
+                    "the daemon serves a different warehouse (%s) from the one in [warehouse] url "
+                    "(%.*s), where its ids would mean other things",
+                    catalog->warehouse_id, SHOWN(ours));
+    return DIMID_OK;
+}
+
+/* Bytes settle most members. For another spelling, only the table's collation can tell. */
+static dimid_status has_key(struct db *db, const struct dimension *dimension,
+                            const struct db_rows *row, const struct member *member, bool *same,
+                            dimid_error *err)
+{
+    dimid_text parts[MAX_KEY_PARTS] = {0};
+    key_split(member->key, parts);
+    *same = true;
+    for (unsigned i = 0; i < dimension->key.count; i++)
+        *same &= text_equal(parts[i], db_text(row, i + 1));
+    if (*same)
+        return DIMID_OK;
+
+    AUTO(buf_free) struct buf match = {0};
+    AUTO(db_rows_free) struct db_rows found = {0};
+    for (size_t i = 0; i < dimension->key.count; i++)
+        sql_append(&match, " AND %I = %T", dimension->key.items[i], parts[i]);
+    TRY(db_select(db, &found, err,
+                  "SELECT 1 FROM %I FORCE INDEX (PRIMARY) WHERE id = %u%b LOCK IN SHARE MODE",
+                  dimension->table, member->id, &match));
+    *same = db_next(&found);
+    return DIMID_OK;
+}
+
+static dimid_status verify_batch(struct db *db, struct load *load, const struct batch *batch,
+                                 dimid_error *err)
+{
+    const struct dimension *dimension = batch->dimension;
+    AUTO(buf_free) struct buf ids = {0};
+    AUTO(db_rows_free) struct db_rows rows = {0};
+    for (size_t i = 0; i < batch->count; i++)
+        sql_append(&ids, i ? ",%u" : "%u", batch->members[i].id);
+    TRY(db_select(db, &rows, err,
+                  "SELECT id, %L FROM %I FORCE INDEX (PRIMARY) WHERE id IN (%b) ORDER BY id"
+                  " LOCK IN SHARE MODE",
+                  &dimension->key, dimension->table, &ids));
+
+    bool has_row = db_next(&rows);
+    for (const struct member *member = batch->members; member < batch->members + batch->count;
+         member++) {
+        while (has_row && db_unsigned(&rows, 0) < member->id)
+            has_row = db_next(&rows);
+        bool same = false;
+        if (has_row && db_unsigned(&rows, 0) == member->id)
+            TRY(has_key(db, dimension, &rows, member, &same, err));
+        load->has_stale_ids = !same;
+        if (!same)
+            return fail(err, DIMID_RETRY,
+                        "id %" PRIu64 " of %s is stale: it no longer stands for '%.*s', so the "
+                        "table was emptied or restored; nothing was written, run the load again",
+                        member->id, dimension->table, SHOWN(member->key));
+    }
+    return DIMID_OK;
+}
+
+static void batch_clear(struct batch *batch)
+{
+    arena_free(&batch->keys);
+    batch->count = 0;
+}
+
+dimid_status members_verify(struct db *db, struct load *load, dimid_error *err)
+{
+    AUTO(spool_reader_free) struct spool_reader reader = spool_read(load->members);
+    AUTO(batch_clear) struct batch batch = {0};
+    for (;;) {
+        struct entry entry;
+        const struct dimension *dimension = NULL;
+        struct member member = {0};
+        TRY(spool_next(&reader, &entry, err));
+        if (entry.key.data)
+            TRY(member_decode(entry.key, load->catalog, &dimension, &member, err));
+        if (batch.count == BATCH_SIZE || (batch.count && dimension != batch.dimension)) {
+            TRY(verify_batch(db, load, &batch, err));
+            batch_clear(&batch);
+        }
+        if (!entry.key.data)
+            return DIMID_OK;
+        member.key.data = arena_copy(&batch.keys, member.key);
+        if (!member.key.data)
+            return fail_memory(err);
+        batch.dimension = dimension;
+        batch.members[batch.count++] = member;
+    }
+}

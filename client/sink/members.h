@@ -1,0 +1,15 @@
+/* The dimension members that a load used, and the check that the warehouse still has them.
+ * Each is an entry whose key is the dimension's name, a NUL, the id big-endian, and the key. */
+#pragma once
+
+#include "client/sink/load.h"
+
+void member_encode(struct buf *out, const struct dimension *dimension, uint64_t id, dimid_text key);
+
+/* Fails unless the daemon serves the warehouse that `db` is connected to. */
+MUST_CHECK dimid_status members_check_warehouse(struct db *db, const struct catalog *catalog,
+                                                dimid_error *err);
+
+/* Fails, and sets `has_stale_ids`, if any id no longer stands for its key. In a transaction the
+ * members stay locked until its end, without keeping the daemon from adding others. */
+MUST_CHECK dimid_status members_verify(struct db *db, struct load *load, dimid_error *err);

@@ -1,0 +1,220 @@
+#include "client/sink/mysql/batch.h"
+
+enum {
+    ARRAY_ROWS = 4096,
+    LISTED_ROWS = 1024,
+    MAX_PLACEHOLDERS = 65535,
+    CELL_OVERHEAD = 12
+};
+
+/* Array binding wants eight-byte numbers and pointers side by side. */
+union cell {
+    uint64_t integer;
+    double real;
+    char *text;
+};
+
+struct batch_column {
+    enum enum_field_types type;
+    bool is_unsigned;
+    union cell *cells;
+    unsigned long *sizes;
+    char *is_null; /* 1 is also STMT_INDICATOR_NULL */
+};
+
+static enum enum_field_types wire_type(const struct column *column)
+{
+    switch (column->type) {
+    case COLUMN_INTEGER:
+        return MYSQL_TYPE_LONGLONG;
+    case COLUMN_FLOAT:
+    case COLUMN_DOUBLE:
+        return MYSQL_TYPE_DOUBLE;
+    case COLUMN_BINARY:
+        return MYSQL_TYPE_BLOB;
+    default:
+        return MYSQL_TYPE_STRING;
+    }
+}
+
+static bool is_number(const struct batch_column *column)
+{
+    return column->type == MYSQL_TYPE_LONGLONG || column->type == MYSQL_TYPE_DOUBLE;
+}
+
+static bool can_bind_arrays(const struct db *db)
+{
+#ifdef MARIADB_PACKAGE_VERSION
+    /* A proxy in front of MariaDB may lack it. */
+    unsigned long abilities = 0;
+    mariadb_get_infov(db->mysql, MARIADB_CONNECTION_EXTENDED_SERVER_CAPABILITIES, &abilities);
+    return db->is_mariadb && sizeof(char *) == sizeof(union cell) &&
+           (abilities & (MARIADB_CLIENT_STMT_BULK_OPERATIONS >> 32));
+#else
+    (void)db;
+    return false;
+#endif
+}
+
+dimid_status batch_open(struct batch *batch, struct session *session, const struct layout *layout,
+                        const struct insertion *insertion, dimid_error *err)
+{
+    *batch = (struct batch){session, layout, insertion, can_bind_arrays(&session->db)};
+    struct arena *arena = &batch->arena;
+    size_t width = batch->width = layout->count + (insertion->position_column != NULL);
+    size_t rows = batch->capacity = batch_step(
+        batch, size_min(batch->binds_arrays ? ARRAY_ROWS : LISTED_ROWS, MAX_PLACEHOLDERS / width));
+    batch->columns = ARENA_NEW(arena, struct batch_column, width);
+    batch->binds = ARENA_NEW(arena, MYSQL_BIND, batch->binds_arrays ? width : width * rows);
+    batch->positions = ARENA_NEW(arena, uint64_t, rows);
+    if (!batch->columns || !batch->binds || !batch->positions)
+        return fail_memory(err);
+
+    for (size_t i = 0; i < width; i++) {
+        const struct column *column = i < layout->count ? layout->columns[i].column : NULL;
+        batch->columns[i] = (struct batch_column){
+            .type = column ? wire_type(column) : MYSQL_TYPE_LONGLONG,
+            .is_unsigned = column && column->is_unsigned,
+            .cells = ARENA_NEW(arena, union cell, rows),
+            .sizes = ARENA_NEW(arena, unsigned long, rows),
+            .is_null = ARENA_NEW(arena, char, rows),
+        };
+        if (!batch->columns[i].cells || !batch->columns[i].sizes || !batch->columns[i].is_null)
+            return fail_memory(err);
+    }
+    return DIMID_OK;
+}
+
+void batch_close(struct batch *batch)
+{
+    for (size_t i = 0; i < BATCH_POWERS; i++)
+        if (batch->statements[i])
+            mysql_stmt_close(batch->statements[i]);
+    batch_clear(batch);
+    arena_free(&batch->arena);
+}
+
+size_t batch_row_size(const struct batch *batch, const struct value *values)
+{
+    size_t size = batch->width * CELL_OVERHEAD;
+    for (size_t i = 0; i < batch->layout->count; i++)
+        size += values[i].kind == VALUE_TEXT ? values[i].text.size : 0;
+    return size;
+}
+
+dimid_status batch_add(struct batch *batch, const struct value *values, uint64_t position,
+                       dimid_error *err)
+{
+    size_t row = batch->count++;
+    for (size_t i = 0; i < batch->layout->count; i++) {
+        struct batch_column *column = &batch->columns[i];
+        const struct value *value = &values[i];
+        column->is_null[row] = (char)(value->kind == VALUE_NULL);
+        if (value->kind == VALUE_INTEGER) {
+            column->cells[row].integer = (uint64_t)value->integer;
+        } else if (value->kind == VALUE_REAL) {
+            column->cells[row].real = value->real;
+        } else if (value->kind == VALUE_TEXT) {
+            column->sizes[row] = value->text.size;
+            column->cells[row].text = arena_copy(&batch->texts, value->text);
+            if (!column->cells[row].text)
+                return fail_memory(err);
+        }
+    }
+    batch->positions[row] = position;
+    if (batch->insertion->position_column)
+        batch->columns[batch->layout->count].cells[row].integer = position;
+    return DIMID_OK;
+}
+
+void batch_clear(struct batch *batch)
+{
+    arena_free(&batch->texts);
+    batch->count = 0;
+    batch->bytes = 0;
+}
+
+static int log2_floor(size_t number)
+{
+    return 63 - __builtin_clzll(number);
+}
+
+size_t batch_step(const struct batch *batch, size_t count)
+{
+    return batch->binds_arrays ? count : (size_t)1 << log2_floor(count);
+}
+
+static dimid_status prepare(struct batch *batch, size_t rows, MYSQL_STMT **statement,
+                            dimid_error *err)
+{
+    const struct insertion *insertion = batch->insertion;
+    AUTO(buf_free) struct buf sql = {0};
+    sql_append(&sql, "INSERT INTO %I (", insertion->table);
+    append_columns(&sql, batch->layout);
+    if (insertion->position_column)
+        sql_append(&sql, ", %I", insertion->position_column);
+    buf_string(&sql, ") VALUES ");
+    for (size_t i = 0; i < rows * batch->width; i++)
+        buf_string(&sql, i == 0 ? "(?" : i % batch->width ? ",?" : "),(?");
+    buf_string(&sql, ")");
+    if (insertion->suffix)
+        sql_append(&sql, "%b", insertion->suffix);
+    TRY(buf_check(&sql, err));
+
+    *statement = mysql_stmt_init(batch->session->db.mysql);
+    if (!*statement)
+        return fail_memory(err);
+    return mysql_stmt_prepare(*statement, sql.data, sql.size)
+               ? db_statement_failure(*statement, err)
+               : DIMID_OK;
+}
+
+static void bind_arrays(struct batch *batch, MYSQL_STMT *statement, size_t first, size_t count)
+{
+#ifdef MARIADB_PACKAGE_VERSION
+    for (size_t i = 0; i < batch->width; i++) {
+        const struct batch_column *column = &batch->columns[i];
+        batch->binds[i] = (MYSQL_BIND){.buffer_type = column->type,
+                                       .is_unsigned = (my_bool)column->is_unsigned,
+                                       .buffer = column->cells + first,
+                                       .length = column->sizes + first,
+                                       .u.indicator = column->is_null + first};
+    }
+    mysql_stmt_attr_set(statement, STMT_ATTR_ARRAY_SIZE, &(unsigned){(unsigned)count});
+#else
+    (void)batch, (void)statement, (void)first, (void)count;
+#endif
+}
+
+static void bind_rows(struct batch *batch, size_t first, size_t count)
+{
+    MYSQL_BIND *bind = batch->binds;
+    for (size_t row = first; row < first + count; row++) {
+        for (size_t i = 0; i < batch->width; i++, bind++) {
+            const struct batch_column *column = &batch->columns[i];
+            union cell *cell = &column->cells[row];
+            bind->buffer_type = column->type;
+            bind->is_unsigned = column->is_unsigned;
+            bind->buffer = is_number(column) ? (void *)cell : cell->text;
+            bind->length = &column->sizes[row];
+            bind->is_null = (void *)&column->is_null[row];
+        }
+    }
+}
+
+dimid_status batch_send(struct batch *batch, size_t first, size_t count, unsigned *code,
+                        dimid_error *err)
+{
+    size_t listed = batch->binds_arrays ? 1 : count;
+    MYSQL_STMT **statement = &batch->statements[log2_floor(listed)];
+    if (!*statement)
+        TRY(prepare(batch, listed, statement, err));
+    if (batch->binds_arrays)
+        bind_arrays(batch, *statement, first, count);
+    else
+        bind_rows(batch, first, count);
+    if (!mysql_stmt_bind_param(*statement, batch->binds) && !mysql_stmt_execute(*statement))
+        return DIMID_OK;
+    *code = mysql_stmt_errno(*statement);
+    return db_statement_failure(*statement, err);
+}

@@ -1,0 +1,50 @@
+/* Rows held by column, as prepared statements take them, and the statements that insert them.
+ *
+ * MariaDB takes any number of rows as arrays bound to one row of placeholders. MySQL needs a row of
+ * placeholders for each, so there a statement is prepared for each power of two. */
+#pragma once
+
+#include "client/sink/mysql/mysql.h"
+
+enum {
+    BATCH_POWERS = 13
+};
+
+struct batch {
+    struct session *session;
+    const struct layout *layout;
+    const struct insertion *insertion;
+    bool binds_arrays;
+    size_t capacity;
+    size_t width; /* the layout's columns, then the position if the insertion wants it */
+    struct batch_column *columns;
+    MYSQL_BIND *binds;
+    MYSQL_STMT *statements[BATCH_POWERS];
+    struct arena arena;
+
+    size_t count;
+    size_t bytes; /* roughly what the rows take on the wire */
+    uint64_t *positions;
+    struct arena texts;
+};
+
+/* Close it even if this fails. */
+MUST_CHECK dimid_status batch_open(struct batch *batch, struct session *session,
+                                   const struct layout *layout, const struct insertion *insertion,
+                                   dimid_error *err);
+void batch_close(struct batch *batch);
+
+/* What a row adds to `bytes`. */
+size_t batch_row_size(const struct batch *batch, const struct value *values);
+
+/* Copies a row in. There must be room, and each integer must fit its column. */
+MUST_CHECK dimid_status batch_add(struct batch *batch, const struct value *values,
+                                  uint64_t position, dimid_error *err);
+void batch_clear(struct batch *batch);
+
+/* The most rows, up to `count`, that one statement can take. */
+size_t batch_step(const struct batch *batch, size_t count);
+
+/* Inserts as many rows as batch_step allows: all or none. `code` is the server's error number. */
+MUST_CHECK dimid_status batch_send(struct batch *batch, size_t first, size_t count, unsigned *code,
+                                   dimid_error *err);

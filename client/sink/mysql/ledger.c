@@ -1,0 +1,60 @@
+/* The ledger settles whether a load has happened. It is asked by inserting, never by reading: while
+ * a commit is in flight a read sees nothing, but an insert waits for it and learns the truth. */
+#include "client/sink/mysql/mysql.h"
+
+#include "common/text.h"
+
+#define SELECT_ENTRY                                                                     \
+    "SELECT id, fingerprint, nonce, DATE_FORMAT(loaded_at, '%%Y-%%m-%%d %%T UTC') FROM " \
+    "dimid_loads"
+
+static dimid_status settle(struct load *load, const struct db_rows *row, dimid_error *err)
+{
+    struct ledger_entry entry = {db_text(row, 0), db_text(row, 1), db_text(row, 2),
+                                 db_text(row, 3).data};
+    return load_settle(load, &entry, err);
+}
+
+dimid_status ledger_enter(struct db *db, struct load *load, dimid_error *err)
+{
+    AUTO(db_rows_free) struct db_rows rows = {0};
+    dimid_text id = text_of(load->id);
+    dimid_text fingerprint = {load->fingerprint, FINGERPRINT_SIZE};
+    dimid_status status = db_exec(
+        db, err,
+        "INSERT INTO dimid_loads (id, fingerprint, nonce, target, row_count, loaded_at)"
+        " VALUES (%X, %X, %X, %S, %u, UTC_TIMESTAMP(6))",
+        id, fingerprint, (dimid_text){load->nonce, NONCE_SIZE}, load->target, load_row_count(load));
+    if (status != DIMID_OK && db_errno(db) == ER_DUP_ENTRY) {
+        TRY(db_select(db, &rows, err, SELECT_ENTRY " WHERE id = %X LOCK IN SHARE MODE", id));
+        return db_next(&rows) ? settle(load, &rows, err) : status;
+    }
+    TRY(status);
+    load->standing = LOAD_NEW;
+    if (!load_must_be_unique(load))
+        return DIMID_OK;
+
+    /* Twins without an id met above, since their id is their fingerprint. This finds one that had
+     * an id. A locking read would hold up other loads' entries, and a load that repeats has no
+     * job's step to need a fresh snapshot. */
+    TRY(db_select(db, &rows, err, SELECT_ENTRY " WHERE fingerprint = %X AND id <> %X LIMIT 1",
+                  fingerprint, id));
+    return db_next(&rows) ? settle(load, &rows, err) : DIMID_OK;
+}
+
+dimid_status ledger_finish(struct db *db, const struct load *load, dimid_error *err)
+{
+    for (size_t i = 0; i < load->feed_count; i++)
+        if (load->feeds[i]->refusals.size)
+            return db_exec(db, err, "UPDATE dimid_loads SET row_count = %u WHERE id = %X",
+                           load_row_count(load), text_of(load->id));
+    return DIMID_OK;
+}
+
+dimid_status ledger_lock(struct db *db, const char *kind, const char *name, dimid_error *err)
+{
+    return db_exec(db, err,
+                   "INSERT INTO dimid_locks (name) VALUES (CONCAT(%S, '/', %S))"
+                   " ON DUPLICATE KEY UPDATE name = name",
+                   kind, name);
+}

@@ -1,0 +1,106 @@
+/* Chooses the statements for a table. ON DUPLICATE KEY UPDATE is the fastest upsert, but it is
+ * wrong or wasteful on some tables. Those, and all updates, go through a staging table. */
+#include "client/sink/mysql/mysql.h"
+
+#include "common/text.h"
+
+enum {
+    FIRST_MYSQL_WITH_ROW_ALIAS = 80019
+};
+
+static bool is_among(const struct layout *layout, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (name_equal(layout->columns[i].column->name, name))
+            return true;
+    return false;
+}
+
+static bool upserts_directly(const struct layout *layout)
+{
+    const struct table *table = layout->table;
+    /* A second unique key could make it update the wrong row. */
+    size_t unique_keys = 0;
+    for (size_t i = 0; i < table->key_count; i++)
+        unique_keys += table->keys[i].is_unique;
+    /* Even for a row that exists, it burns an id and wants every required column. */
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct column *column = &table->columns[i];
+        if ((column->auto_increment || column->required) &&
+            !is_among(layout, layout->count, column->name))
+            return false;
+    }
+    return unique_keys == 1;
+}
+
+/* Whether an index takes each row to its matches and to no others. */
+static bool has_index(const struct layout *layout)
+{
+    const struct table *table = layout->table;
+    for (const struct table_key *key = table->keys; key < table->keys + table->key_count; key++) {
+        size_t used = 0;
+        while (used < key->columns.count &&
+               is_among(layout, layout->key_count, key->columns.items[used]))
+            used++;
+        if (used == layout->key_count || (key->is_unique && used == key->columns.count))
+            return true;
+    }
+    return false;
+}
+
+enum route route_of(const struct layout *layout)
+{
+    if (layout->mode == MODE_INSERT || (layout->mode == MODE_UPSERT && upserts_directly(layout)))
+        return ROUTE_DIRECT;
+    return has_index(layout) ? ROUTE_LOOKUP : ROUTE_SCAN;
+}
+
+void append_columns(struct buf *sql, const struct layout *layout)
+{
+    for (size_t i = 0; i < layout->count; i++)
+        sql_append(sql, i ? ", %I" : "%I", layout->columns[i].column->name);
+}
+
+void append_merges(struct buf *sql, const struct layout *layout, const char *stored_table,
+                   const char *loaded_format)
+{
+    /* The syntax wants an assignment even if all is key; keeping a key column changes nothing. */
+    size_t first = size_min(layout->key_count, layout->count - 1);
+    for (size_t i = first; i < layout->count; i++) {
+        const struct column *column = layout->columns[i].column;
+        AUTO(buf_free) struct buf stored = {0};
+        AUTO(buf_free) struct buf loaded = {0};
+        sql_append(&stored, "%I.%I", stored_table, column->name);
+        sql_append(&loaded, loaded_format, column->name);
+        sql_append(sql, i > first ? ", %b = " : "%b = ", &stored);
+        rule_sql(layout_stored_rule(layout, i), column, &stored, &loaded, sql);
+    }
+}
+
+/* VALUES() is deprecated in MySQL, and the alias that replaces it is unknown to MariaDB. */
+static void append_on_duplicate(struct buf *sql, const struct db *db, const struct layout *layout)
+{
+    bool has_alias =
+        !db->is_mariadb && mysql_get_server_version(db->mysql) >= FIRST_MYSQL_WITH_ROW_ALIAS;
+    sql_append(sql, "%s ON DUPLICATE KEY UPDATE ", has_alias ? " AS dimid_new" : "");
+    append_merges(sql, layout, layout->table->name, has_alias ? "dimid_new.%I" : "VALUES(%I)");
+}
+
+dimid_status route_write(struct session *session, struct feed *feed, dimid_error *err)
+{
+    const struct layout *layout = feed->layout;
+    enum route route = route_of(layout);
+    uint64_t unwritten = route == ROUTE_DIRECT ? feed->count : 0;
+    if (route == ROUTE_DIRECT) {
+        AUTO(buf_free) struct buf suffix = {0};
+        struct insertion insertion = {.table = layout->table->name, .suffix = &suffix};
+        if (layout->mode == MODE_UPSERT) {
+            append_on_duplicate(&suffix, &session->db, layout);
+            insertion.stopped_at = &unwritten;
+        }
+        TRY(insert_rows(session, feed, &insertion, err));
+    }
+    if (unwritten == feed->count)
+        return DIMID_OK;
+    return stage_rows(session, feed, unwritten, route == ROUTE_SCAN, err);
+}

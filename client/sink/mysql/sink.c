@@ -1,0 +1,183 @@
+/* The warehouse as a sink. A try is one transaction on one connection:
+ *
+ *     enter the ledger, take locks, verify ids, the job's step, the rows, the job's step, commit
+ *
+ * Up to the job's step every read is a locking one. The snapshot of plain reads thus starts after
+ * the locks are held, and shows what their earlier holders committed.
+ *
+ * Any failure closes the connection, which rolls back and drops the staging tables. */
+#include "client/sink/mysql/mysql.h"
+
+#include "client/sink/members.h"
+
+#include <stdlib.h>
+
+enum {
+    LONGEST_STALL_S = 30,
+    SCAN_PATIENCE = 60
+};
+
+struct mysql_sink {
+    struct sink base;
+    struct sink_settings settings;
+    struct session session;
+};
+
+extern const struct sink_type mysql_sink;
+
+static struct mysql_sink *own(struct sink *sink)
+{
+    return (struct mysql_sink *)sink;
+}
+
+static dimid_status open_sink(const struct sink_settings *settings, struct sink **sink,
+                              dimid_error *err)
+{
+    struct mysql_sink *self = malloc(sizeof(*self));
+    if (!self)
+        return fail_memory(err);
+    *self = (struct mysql_sink){{&mysql_sink}, *settings};
+    *sink = &self->base;
+    return DIMID_OK;
+}
+
+static void roll_back(struct sink *sink)
+{
+    db_close(&own(sink)->session.db);
+}
+
+static void close_sink(struct sink *sink)
+{
+    roll_back(sink);
+    free(sink);
+}
+
+static dimid_status ensure_connected(struct mysql_sink *self, unsigned timeout_s, dimid_error *err)
+{
+    struct db *db = &self->session.db;
+    if (db->mysql)
+        return DIMID_OK;
+    AUTO(db_rows_free) struct db_rows rows = {0};
+    TRY(db_open(db, self->settings.config, timeout_s, err));
+    if (db_select(db, &rows, err, "SELECT @@max_allowed_packet, MAX(1) FROM dimid_warehouse") !=
+        DIMID_OK)
+        return err->status == DIMID_USAGE
+                   ? error_context(err, "the warehouse needs `dimid init` or `dimid adopt`")
+                   : err->status;
+    self->session.max_packet = db_next(&rows) ? db_unsigned(&rows, 0) : 0;
+    return DIMID_OK;
+}
+
+static dimid_status describe(struct sink *sink, const char *name, struct arena *arena,
+                             struct table *table, dimid_error *err)
+{
+    struct mysql_sink *self = own(sink);
+    if (strncmp(name, "dimid_", strlen("dimid_")) == 0)
+        return fail(err, DIMID_USAGE, "%s is one of dimid's own tables", name);
+    TRY(ensure_connected(self, self->settings.timeout_s, err));
+    if (table_describe(&self->session.db, name, arena, table, err) != DIMID_OK)
+        return err->status = err->status == DIMID_NOT_FOUND ? DIMID_USAGE : err->status;
+    if (!table->engine)
+        return fail(err, DIMID_USAGE, "%s is a view; load the table behind it", name);
+    if (!table->can_roll_back)
+        return fail(err, DIMID_USAGE,
+                    "%s is a %s table, which cannot roll back a failed load; convert it with "
+                    "ALTER TABLE %s ENGINE=InnoDB",
+                    name, table->engine, name);
+    return DIMID_OK;
+}
+
+static dimid_status check_catalog(struct sink *sink, const struct catalog *catalog,
+                                  dimid_error *err)
+{
+    struct mysql_sink *self = own(sink);
+    TRY(ensure_connected(self, self->settings.timeout_s, err));
+    return members_check_warehouse(&self->session.db, catalog, err);
+}
+
+static dimid_status weigh(struct sink *sink, const struct column *column, dimid_text *texts,
+                          size_t count, struct arena *arena, dimid_error *err)
+{
+    struct mysql_sink *self = own(sink);
+    TRY(ensure_connected(self, self->settings.timeout_s, err));
+    return weigh_texts(&self->session, column, texts, count, arena, err);
+}
+
+/* Most statements handle one batch, so a long silence means that the server is gone. A scan or a
+ * job's step can take as long as its table is large. */
+static bool has_long_statements(const struct load *load)
+{
+    for (size_t i = 0; i < load->feed_count; i++)
+        if (route_of(load->feeds[i]->layout) == ROUTE_SCAN)
+            return true;
+    return load->step->before_rows || load->step->after_rows;
+}
+
+static dimid_status begin(struct mysql_sink *self, const struct load *load, dimid_error *err)
+{
+    struct db *db = &self->session.db;
+    unsigned timeout_s = self->settings.timeout_s;
+    bool is_slow = has_long_statements(load);
+    if (is_slow)
+        db_close(db);
+    TRY(ensure_connected(self, is_slow ? timeout_s * SCAN_PATIENCE : timeout_s, err));
+    if (load->catalog)
+        TRY(members_check_warehouse(db, load->catalog, err));
+    /* The server drops a loader that stalls, well before others tire of waiting for its locks. */
+    int stall_s = (int)size_min(timeout_s / 2 + 1, LONGEST_STALL_S);
+    TRY(db_exec(db, err,
+                "SET wait_timeout = %d, net_read_timeout = %d, net_write_timeout = %d,"
+                " innodb_lock_wait_timeout = %d, lock_wait_timeout = %d",
+                stall_s, stall_s, stall_s, (int)timeout_s, (int)timeout_s));
+    return db_exec(db, err, "START TRANSACTION");
+}
+
+static dimid_status take_locks(struct db *db, const struct load *load, dimid_error *err)
+{
+    if (load->step->lock)
+        TRY(ledger_lock(db, "job", load->step->lock, err));
+    /* Staged upserts lock the gaps that they then insert into, and would deadlock each other. */
+    for (size_t i = 0; i < load->feed_count; i++) {
+        const struct layout *layout = load->feeds[i]->layout;
+        if (layout->mode == MODE_UPSERT && route_of(layout) != ROUTE_DIRECT)
+            TRY(ledger_lock(db, "table", layout->table->name, err));
+    }
+    return DIMID_OK;
+}
+
+static dimid_status write_load(struct sink *sink, struct load *load, dimid_error *err)
+{
+    struct session *session = &own(sink)->session;
+    struct db *db = &session->db;
+    const struct writer_step *step = load->step;
+    TRY(begin(own(sink), load, err));
+    TRY(ledger_enter(db, load, err));
+    if (load->standing != LOAD_NEW)
+        return DIMID_OK;
+    TRY(take_locks(db, load, err));
+    if (load->catalog)
+        TRY(members_verify(db, load, err));
+    if (step->before_rows)
+        TRY(step->before_rows(step->context, db, err));
+    for (size_t i = 0; i < load->feed_count; i++)
+        TRY(route_write(session, load->feeds[i], err));
+    if (step->after_rows)
+        TRY(step->after_rows(step->context, db, err));
+    return ledger_finish(db, load, err);
+}
+
+static dimid_status commit(struct sink *sink, dimid_error *err)
+{
+    return db_exec(&own(sink)->session.db, err, "COMMIT");
+}
+
+const struct sink_type mysql_sink = {
+    .open = open_sink,
+    .close = close_sink,
+    .describe = describe,
+    .check_catalog = check_catalog,
+    .weigh = weigh,
+    .write = write_load,
+    .commit = commit,
+    .roll_back = roll_back,
+};

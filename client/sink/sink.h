@@ -1,0 +1,49 @@
+/* Where rows end up. A new kind of sink is one table of functions, and one row in sink.c.
+ *
+ * The writer calls `write` and then `commit`. After any failure it calls `roll_back`, and after a
+ * DIMID_RETRY it starts over, so a sink never loops by itself. */
+#pragma once
+
+#include "client/sink/load.h"
+
+struct sink_settings {
+    const struct config *config;
+    const char *url; /* --to, or NULL */
+    unsigned timeout_s;
+};
+
+/* The first member of each sink's own struct. */
+struct sink {
+    const struct sink_type *type;
+};
+
+struct sink_type {
+    const char *scheme;
+
+    /* Need not connect yet. What `settings` points at outlives the sink. */
+    dimid_status (*open)(const struct sink_settings *settings, struct sink **sink,
+                         dimid_error *err);
+    void (*close)(struct sink *sink);
+
+    dimid_status (*describe)(struct sink *sink, const char *name, struct arena *arena,
+                             struct table *table, dimid_error *err);
+
+    /* Fails unless the daemon's ids belong in this sink. */
+    dimid_status (*check_catalog)(struct sink *sink, const struct catalog *catalog,
+                                  dimid_error *err);
+
+    /* Replaces each text by bytes, kept in `arena`, that are equal where the column's collation
+     * takes the texts for equal. Asked only of columns that have a collation. */
+    dimid_status (*weigh)(struct sink *sink, const struct column *column, dimid_text *texts,
+                          size_t count, struct arena *arena, dimid_error *err);
+
+    /* Enters the load in the ledger, which sets its standing. If that is LOAD_NEW, it goes on to
+     * check the ids and write the rows, up to but not including the commit. */
+    dimid_status (*write)(struct sink *sink, struct load *load, dimid_error *err);
+    /* After a DIMID_RETRY the outcome is unknown, until the next `write` settles it. */
+    dimid_status (*commit)(struct sink *sink, dimid_error *err);
+    void (*roll_back)(struct sink *sink);
+};
+
+MUST_CHECK dimid_status sink_open(const struct sink_settings *settings, struct sink **sink,
+                                  dimid_error *err);

@@ -1,0 +1,225 @@
+/* From sorted rows to a committed load.
+ *
+ * The rows are finished and fingerprinted before any transaction opens, and can be read again, so
+ * a try that fails with DIMID_RETRY is simply repeated. That covers a commit whose reply is lost:
+ * the next try finds this writer's own nonce in the ledger, or no entry at all.
+ *
+ * Rows that the sink refuses are reported just before the commit. They stay refused in later
+ * tries, so that the rejects and the table never hold the same line. */
+#include "client/writer/state.h"
+
+#include "common/text.h"
+
+#include <glib.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/random.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+static uint128 hash(dimid_text bytes, uint64_t seed)
+{
+    XXH128_hash_t result = XXH3_128bits_withSeed(bytes.data, bytes.size, seed);
+    return (uint128)result.high64 << 64 | result.low64;
+}
+
+/* A sum, so that rows to append have one fingerprint in any order. The ledger stores it, so it
+ * must not change between releases. */
+static dimid_status count_and_hash(struct feed *feed, uint128 *sum, dimid_error *err)
+{
+    AUTO(buf_free) struct buf bytes = {0};
+    AUTO(spool_reader_free) struct spool_reader reader = spool_read(feed->rows);
+    layout_describe(feed->layout, &bytes);
+    TRY(buf_check(&bytes, err));
+    uint128 layout = hash(buf_text(&bytes), 0);
+    *sum += layout;
+    for (;; feed->count++) {
+        struct entry row;
+        TRY(spool_next(&reader, &row, err));
+        if (!row.key.data)
+            return DIMID_OK;
+        /* An entry's value follows its key. An opaque key depends on the server, and adds nothing.
+         */
+        dimid_text cells = {row.key.data, row.key.size + row.value.size};
+        *sum += hash(feed->layout->key_is_opaque ? row.value : cells, (uint64_t)layout);
+    }
+}
+
+static void report_progress(void *context, const struct feed *current, uint64_t position)
+{
+    const dimid_writer *writer = context;
+    uint64_t done = position;
+    uint64_t all = 0;
+    for (size_t i = 0; i < writer->target_count; i++) {
+        const struct feed *feed = &writer->targets[i]->feed;
+        done += feed == current ? all : 0;
+        all += feed->count;
+    }
+    if (writer->callbacks.progress)
+        writer->callbacks.progress(writer->callbacks.context, done, all);
+}
+
+static dimid_status finish_target(dimid_target *target, uint128 *sum, dimid_error *err)
+{
+    target->feed =
+        (struct feed){&target->plan.layout, .progress = report_progress, .context = target->writer};
+    TRY(sorter_finish(target->rows, &target->feed.rows, err));
+    TRY(blame_flush(target, err));
+    return count_and_hash(&target->feed, sum, err);
+}
+
+static dimid_status name_load(const dimid_writer *writer, uint128 sum, struct load *load,
+                              dimid_error *err)
+{
+    for (size_t i = 0; i < FINGERPRINT_SIZE; i++)
+        load->fingerprint[i] = (char)(sum >> 8 * i);
+    if (getrandom(load->nonce, NONCE_SIZE, 0) != NONCE_SIZE)
+        return fail_errno(err, DIMID_FAILED, "cannot get random bytes");
+
+    /* With the fingerprint for an id, twins that run at once collide in the ledger. */
+    load->id_is_given = writer->options.id != NULL;
+    g_strlcpy(load->id, load->id_is_given ? writer->options.id : "auto/", sizeof(load->id));
+    const char *bytes = load->is_repeatable ? load->nonce : load->fingerprint;
+    for (size_t i = 0; i < FINGERPRINT_SIZE && !load->id_is_given; i++)
+        snprintf(strchr(load->id, '\0'), 3, "%02x", (unsigned char)bytes[i]);
+    return DIMID_OK;
+}
+
+/* A target whose fields were never named has no part in the load. */
+static dimid_status finish_load(dimid_writer *writer, struct load *load, dimid_error *err)
+{
+    *load = (struct load){.step = &writer->step, .is_repeatable = true, .target = ""};
+    load->feeds = ARENA_NEW(&writer->arena, struct feed *, writer->target_count);
+    if (!load->feeds)
+        return fail_memory(err);
+    for (size_t i = 0; i < writer->target_count; i++)
+        if (writer->targets[i]->intake)
+            TRY(intake_finish(writer->targets[i], err));
+
+    uint128 sum = hash(writer->step.definition, 0);
+    for (size_t i = 0; i < writer->target_count; i++) {
+        dimid_target *target = writer->targets[i];
+        if (!target->rows)
+            continue;
+        TRY(finish_target(target, &sum, err));
+        load->is_repeatable &= target->feed.count == 0 || layout_is_repeatable(target->feed.layout);
+        load->target = arena_printf(&writer->arena, "%s%s%s", load->target,
+                                    load->feed_count ? "," : "", target->name);
+        if (!load->target)
+            return fail_memory(err);
+        load->feeds[load->feed_count++] = &target->feed;
+    }
+    TRY(sorter_finish(writer->members, &load->members, err));
+    if (spool_size(load->members))
+        TRY(writer_catalog(writer, &load->catalog, err));
+    return name_load(writer, sum, load, err);
+}
+
+static dimid_status last_checks(dimid_writer *writer, const struct load *load, dimid_error *err)
+{
+    /* One task of many may well have no good row. */
+    if (writer->summary.rejected && load_row_count(load) == 0 && !writer->options.prepare)
+        return fail(err, DIMID_BAD_DATA,
+                    "there is no good row, and %" PRIu64 " bad; nothing was written",
+                    writer->summary.rejected);
+    if (writer->callbacks.before_commit)
+        TRY(writer->callbacks.before_commit(writer->callbacks.context, err));
+    enum phase was = PHASE_OPEN;
+    atomic_compare_exchange_strong(&writer->phase, &was, PHASE_COMMITTING);
+    return writer_check(writer, err);
+}
+
+static void forget_unsettled_refusals(const dimid_writer *writer, struct load *load)
+{
+    for (size_t i = 0; i < load->feed_count; i++) {
+        struct feed *feed = load->feeds[i];
+        feed->refusals.size = feed->settled * sizeof(struct refusal);
+        feed->allowance =
+            writer->callbacks.reject ? writer->options.max_rejects - writer->summary.rejected : 0;
+    }
+}
+
+static dimid_status try_load(dimid_writer *writer, struct load *load, bool *is_in_doubt,
+                             dimid_error *err)
+{
+    struct sink *sink = writer->sink;
+    load->standing = LOAD_UNSETTLED;
+    forget_unsettled_refusals(writer, load);
+    dimid_status status = sink->type->write(sink, load, err);
+    if (load->standing != LOAD_UNSETTLED)
+        *is_in_doubt = false;
+    if (status != DIMID_OK && status != DIMID_BAD_DATA)
+        return status;
+    for (size_t i = 0; i < writer->target_count; i++)
+        TRY(blame_refusals(writer->targets[i], err));
+    if (status != DIMID_OK || load->standing != LOAD_NEW)
+        return status;
+
+    TRY(last_checks(writer, load, err));
+    status = sink->type->commit(sink, err);
+    *is_in_doubt = status != DIMID_OK;
+    return status;
+}
+
+static dimid_status write_load(dimid_writer *writer, struct load *load, dimid_error *err)
+{
+    struct backoff backoff = {writer->options.timeout_ms};
+    bool is_in_doubt = false;
+    dimid_status status = DIMID_OK;
+    do
+        status = try_load(writer, load, &is_in_doubt, err);
+    while (!load->has_stale_ids && writer_retries(writer, &backoff, status, err));
+    writer->sink->type->roll_back(writer->sink);
+
+    if (load->has_stale_ids) {
+        dimid_error cause;
+        if (resolver_flush(writer->client, &cause) != DIMID_OK)
+            error_context(err, "%s", cause.message);
+    } else if (is_in_doubt) {
+        err->status = DIMID_RETRY;
+        return error_context(
+            err,
+            "the outcome of the commit is unknown; to settle it, run the load again with --id %s",
+            load->id);
+    } else if (status == DIMID_RETRY) {
+        error_context(err, "gave up after %" PRIu64 " s (--timeout)",
+                      writer->options.timeout_ms / 1000);
+    }
+    return status;
+}
+
+static dimid_status commit(dimid_writer *writer, dimid_error *err)
+{
+    const struct load_options *options = &writer->options;
+    dimid_summary *summary = &writer->summary;
+    struct load load;
+    TRY(writer_start(writer, err));
+    TRY(finish_load(writer, &load, err));
+    if (options->dry_run) {
+        summary->outcome = DIMID_CHECKED;
+        TRY(last_checks(writer, &load, err));
+    } else if (options->prepare) {
+        summary->outcome = DIMID_PREPARED;
+        TRY(last_checks(writer, &load, err));
+        TRY(part_write(writer, &load, err));
+    } else {
+        TRY(write_load(writer, &load, err));
+        summary->outcome =
+            load.standing == LOAD_DONE_BEFORE ? DIMID_ALREADY_WRITTEN : DIMID_WRITTEN;
+        g_strlcpy(summary->id, load.id, sizeof(summary->id));
+    }
+    summary->written = load_row_count(&load);
+    summary->merged = summary->read - summary->rejected - summary->written;
+    return DIMID_OK;
+}
+
+dimid_status dimid_writer_commit(dimid_writer *writer, dimid_summary *summary, dimid_error *err)
+{
+    TRY(writer_check(writer, err));
+    TRY(writer_note(writer, commit(writer, err), err));
+    error_set(&writer->failure, DIMID_USAGE, "the load is already committed");
+    if (summary)
+        *summary = writer->summary;
+    return DIMID_OK;
+}

@@ -1,0 +1,278 @@
+/* A column wants one name filled, its own; a dimension's column wants the names of the key. Each
+ * name is filled by --set, else by the field that --map gives it, else by the field of that name.
+ */
+#include "client/writer/plan.h"
+
+#include "common/text.h"
+
+#include <glib.h>
+
+#define DIMENSION_SUFFIX "_dimension_id"
+#define DATE_FIELDS "date, date_type"
+
+/* An option's NAME=VALUE items. */
+struct assignments {
+    const char *option;
+    struct names names, values;
+    bool *is_used;
+};
+
+struct planner {
+    const struct plan_request *request;
+    struct assignments map, set, dimension;
+    struct names fields;
+    bool *field_is_used;
+};
+
+static dimid_status split_assignments(struct arena *arena, const char *option,
+                                      const struct names *items, struct assignments *out,
+                                      dimid_error *err)
+{
+    *out = (struct assignments){option, .is_used = ARENA_NEW(arena, bool, items->count)};
+    if (!out->is_used)
+        return fail_memory(err);
+    for (size_t i = 0; i < items->count; i++) {
+        dimid_text value = text_of(items->items[i]);
+        dimid_text name = {0};
+        if (!text_split(&value, '=', &name) || !value.data || text_is_blank(name))
+            return fail(err, DIMID_USAGE, "--%s %s is not like COLUMN=...", option,
+                        items->items[i]);
+        TRY(names_add(&out->names, arena, text_trim(name), err));
+        TRY(names_add(&out->values, arena, strcmp(option, "set") ? text_trim(value) : value, err));
+    }
+    return DIMID_OK;
+}
+
+/* Of several items for one name the last wins, so the command line overrides a job file. */
+static const char *assigned(struct assignments *assignments, const char *name)
+{
+    const char *value = NULL;
+    for (size_t i = 0; i < assignments->names.count; i++) {
+        if (name_equal(assignments->names.items[i], name)) {
+            assignments->is_used[i] = true;
+            value = assignments->values.items[i];
+        }
+    }
+    return value;
+}
+
+static dimid_status planner_start(struct planner *planner, const struct plan_request *request,
+                                  dimid_error *err)
+{
+    const struct table_options *options = request->options;
+    *planner = (struct planner){request};
+    TRY(split_assignments(request->arena, "map", &options->map, &planner->map, err));
+    TRY(split_assignments(request->arena, "set", &options->set, &planner->set, err));
+    return split_assignments(request->arena, "dimension", &options->dimension, &planner->dimension,
+                             err);
+}
+
+/* The DIM of a column named DIM_dimension_id; empty for any other. */
+static dimid_text dimension_in_name(const char *name)
+{
+    size_t size = strlen(name);
+    size_t suffix = strlen(DIMENSION_SUFFIX);
+    bool has_suffix = size > suffix && name_equal(name + size - suffix, DIMENSION_SUFFIX);
+    return (dimid_text){name, has_suffix ? size - suffix : 0};
+}
+
+bool plan_needs_catalog(const struct table *table, const struct table_options *options)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        if (dimension_in_name(table->columns[i].name).size)
+            return true;
+    return options->dimension.count > 0;
+}
+
+static const struct dimension *dimension_named(const struct catalog *catalog, dimid_text name)
+{
+    for (size_t i = 0; catalog && i < catalog->dimension_count; i++) {
+        const struct dimension *dimension = &catalog->dimensions[i];
+        if (strlen(dimension->name) == name.size &&
+            g_ascii_strncasecmp(dimension->name, name.data, name.size) == 0)
+            return dimension;
+    }
+    return NULL;
+}
+
+/* A column's dimension, if it has one, and the names that make its key. */
+struct wants {
+    const struct dimension *dimension;
+    struct names names;
+    size_t required; /* a date's type may be left out */
+    bool is_explicit;
+};
+
+static dimid_status wants_of(struct planner *planner, const struct column *column,
+                             struct wants *wants, dimid_error *err)
+{
+    const struct plan_request *request = planner->request;
+    const char *given = assigned(&planner->dimension, column->name);
+    dimid_text fields = text_of(given);
+    dimid_text name = dimension_in_name(column->name);
+    text_split(&fields, ':', &name);
+    const struct dimension *dimension = dimension_named(request->catalog, text_trim(name));
+    *wants = (struct wants){dimension, .is_explicit = given != NULL};
+    if (!dimension)
+        return given ? fail(err, DIMID_USAGE, "unknown dimension '%.*s'", SHOWN(name)) : DIMID_OK;
+
+    bool is_date = dimension_is_date(dimension);
+    if (fields.data || is_date)
+        TRY(names_add_list(&wants->names, request->arena, fields.data ? fields.data : DATE_FIELDS,
+                           err));
+    else
+        wants->names = dimension->key;
+    wants->required = is_date && !fields.data ? 1 : wants->names.count;
+    if (wants->names.count != dimension->key.count && !(is_date && wants->names.count == 1))
+        return fail(err, DIMID_USAGE, "--dimension %s=%s: a key of %s has %zu parts", column->name,
+                    given, dimension->name, dimension->key.count);
+    return DIMID_OK;
+}
+
+static dimid_status add_candidate(struct planner *planner, const char *name, struct names *fields,
+                                  dimid_error *err)
+{
+    const struct plan_request *request = planner->request;
+    const char *mapped = assigned(&planner->map, name);
+    const char *field = mapped ? mapped : name;
+    if (assigned(&planner->set, name) || names_have(fields, field) ||
+        names_have(&request->options->ignore, field))
+        return DIMID_OK;
+    return names_add(fields, request->arena, text_of(field), err);
+}
+
+static dimid_status check_all_used(const struct planner *planner, dimid_error *err)
+{
+    const struct assignments *all[] = {&planner->map, &planner->set, &planner->dimension};
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        for (size_t j = 0; j < all[i]->names.count; j++)
+            if (!all[i]->is_used[j])
+                return fail(err, DIMID_USAGE, "--%s: %s has no column '%s' to fill", all[i]->option,
+                            planner->request->table->name, all[i]->names.items[j]);
+    return DIMID_OK;
+}
+
+dimid_status plan_candidates(const struct plan_request *request, struct names *fields,
+                             dimid_error *err)
+{
+    struct planner planner;
+    TRY(planner_start(&planner, request, err));
+    for (size_t i = 0; i < request->table->column_count; i++) {
+        const struct column *column = &request->table->columns[i];
+        struct wants wants;
+        if (column->generated)
+            continue;
+        TRY(wants_of(&planner, column, &wants, err));
+        for (size_t j = 0; j < wants.names.count; j++)
+            TRY(add_candidate(&planner, wants.names.items[j], fields, err));
+        if (!wants.is_explicit)
+            TRY(add_candidate(&planner, column->name, fields, err));
+    }
+    return check_all_used(&planner, err);
+}
+
+/* Appends the binding of `name` to the filling's parts, if anything fills it. */
+static dimid_status bind(struct planner *planner, const char *name, struct filling *filling,
+                         dimid_error *err)
+{
+    const char *constant = assigned(&planner->set, name);
+    const char *mapped = assigned(&planner->map, name);
+    struct binding binding = {NO_NAME};
+    if (constant) {
+        binding.constant = text_of(strcmp(constant, "\\N") == 0 ? NULL : constant);
+    } else {
+        binding.field = names_find(&planner->fields, mapped ? mapped : name);
+        if (binding.field == NO_NAME && mapped)
+            return fail(err, DIMID_USAGE, "--map %s=%s: the input has no such field", name, mapped);
+        if (binding.field == NO_NAME)
+            return DIMID_OK;
+        planner->field_is_used[binding.field] = true;
+    }
+    filling->parts[filling->part_count++] = binding;
+    return DIMID_OK;
+}
+
+/* Leaves `part_count` 0 for a column that the input does not mention. */
+static dimid_status fill(struct planner *planner, const struct column *column,
+                         struct filling *filling, dimid_error *err)
+{
+    struct wants wants;
+    TRY(wants_of(planner, column, &wants, err));
+    *filling = (struct filling){0};
+    if (!wants.is_explicit)
+        TRY(bind(planner, column->name, filling, err));
+    if (filling->part_count || !wants.dimension)
+        return DIMID_OK;
+
+    const char *missing = NULL;
+    for (size_t i = 0; i < wants.names.count; i++) {
+        size_t before = filling->part_count;
+        TRY(bind(planner, wants.names.items[i], filling, err));
+        if (filling->part_count == before && i < wants.required)
+            missing = wants.names.items[i];
+    }
+    if (missing && (filling->part_count || wants.is_explicit))
+        return fail(
+            err, DIMID_USAGE,
+            "column %s needs the field '%s' too; give it with --map %s=FIELD or --set %s=VALUE",
+            column->name, missing, missing, missing);
+    if (filling->part_count && column->type != COLUMN_INTEGER)
+        return fail(err, DIMID_USAGE, "column %s is %s, which cannot hold an id", column->name,
+                    column->declared);
+    filling->dimension = wants.dimension;
+    return DIMID_OK;
+}
+
+static dimid_status take_fields(struct planner *planner, const struct names *fields,
+                                dimid_error *err)
+{
+    struct arena *arena = planner->request->arena;
+    planner->fields.items = ARENA_NEW(arena, const char *, fields->count);
+    planner->field_is_used = ARENA_NEW(arena, bool, fields->count);
+    if (!planner->fields.items || !planner->field_is_used)
+        return fail_memory(err);
+    for (size_t i = 0; i < fields->count; i++, planner->fields.count++) {
+        const char *name = fields->items[i];
+        if (!name || names_have(&planner->request->options->ignore, name))
+            continue;
+        if (names_have(&planner->fields, name))
+            return fail(err, DIMID_USAGE, "the field '%s' is named twice", name);
+        planner->fields.items[i] = name;
+    }
+    return DIMID_OK;
+}
+
+dimid_status plan_make(const struct plan_request *request, const struct names *fields,
+                       struct plan *plan, dimid_error *err)
+{
+    const struct table *table = request->table;
+    struct layout *layout = &plan->layout;
+    struct planner planner;
+    TRY(planner_start(&planner, request, err));
+    TRY(take_fields(&planner, fields, err));
+
+    layout->table = table;
+    layout->mode = request->options->mode;
+    layout->columns = ARENA_NEW(request->arena, struct loaded_column, table->column_count);
+    plan->fillings = ARENA_NEW(request->arena, struct filling, table->column_count);
+    if (!layout->columns || !plan->fillings)
+        return fail_memory(err);
+    for (size_t i = 0; i < table->column_count; i++) {
+        struct filling *filling = &plan->fillings[layout->count];
+        if (table->columns[i].generated)
+            continue;
+        TRY(fill(&planner, &table->columns[i], filling, err));
+        if (filling->part_count)
+            layout->columns[layout->count++].column = &table->columns[i];
+    }
+
+    for (size_t i = 0; i < fields->count; i++)
+        if (planner.fields.items[i] && !planner.field_is_used[i])
+            return fail(err, DIMID_USAGE,
+                        "the field '%s' fills no column of %s; use --map, or --ignore it",
+                        fields->items[i], table->name);
+    if (layout->count == 0)
+        return fail(err, DIMID_USAGE, "no field fills a column of %s", table->name);
+    TRY(check_all_used(&planner, err));
+    return plan_arrange(request, plan, err);
+}

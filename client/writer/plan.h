@@ -1,0 +1,50 @@
+/* From a table, the options and the input's fields to what fills each column. */
+#pragma once
+
+#include "client/resolver/resolver.h"
+#include "client/writer/options.h"
+
+/* A field of the input, or a constant. */
+struct binding {
+    size_t field; /* NO_NAME for a constant */
+    dimid_text constant;
+};
+
+/* A column takes its one part's value, or the id of the key that its parts make. */
+struct filling {
+    const struct dimension *dimension;
+    struct binding parts[MAX_KEY_PARTS];
+    size_t part_count;
+};
+
+struct plan {
+    struct layout layout;
+    struct filling *fillings; /* one for each of the layout's columns */
+    /* In insert mode without a rule, a key that repeats in the input is a duplicate. */
+    bool refuses_repeats;
+};
+
+struct plan_request {
+    const struct table *table;
+    const struct table_options *options;
+    const struct catalog *catalog; /* may be NULL unless plan_needs_catalog */
+    struct arena *arena;
+};
+
+bool plan_needs_catalog(const struct table *table, const struct table_options *options);
+
+/* Every field that could fill something. */
+MUST_CHECK dimid_status plan_candidates(const struct plan_request *request, struct names *fields,
+                                        dimid_error *err);
+
+MUST_CHECK dimid_status plan_make(const struct plan_request *request, const struct names *fields,
+                                  struct plan *plan, dimid_error *err);
+
+/* Chooses the key among the columns that plan_make filled, puts it first, and sets the rules. */
+MUST_CHECK dimid_status plan_arrange(const struct plan_request *request, struct plan *plan,
+                                     dimid_error *err);
+
+static inline dimid_text binding_text(const struct binding *binding, const dimid_text *values)
+{
+    return binding->field == NO_NAME ? binding->constant : values[binding->field];
+}

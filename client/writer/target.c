@@ -1,0 +1,150 @@
+/* A table of a load, from its name to its plan. */
+#include "client/writer/state.h"
+
+#include "common/text.h"
+
+#include <glib.h>
+
+dimid_status dimid_writer_target(dimid_writer *writer, const char *table, dimid_target **target,
+                                 dimid_error *err)
+{
+    TRY(writer_check(writer, err));
+    TRY(writer_start(writer, err));
+    if (writer->target_count == MAX_TARGETS)
+        return fail(err, DIMID_USAGE, "a load can have at most %d targets", MAX_TARGETS);
+    const char *name = arena_copy(&writer->arena, text_of(table));
+    *target = ARENA_NEW(&writer->arena, dimid_target, 1);
+    if (!name || !*target)
+        return fail_memory(err);
+    **target = (dimid_target){writer, name, .options.style.zone = writer->config->warehouse.zone,
+                              .journal.folder = writer->options.temp_dir};
+    writer->targets[writer->target_count++] = *target;
+    return DIMID_OK;
+}
+
+void target_free(dimid_target *target)
+{
+    intake_free(target);
+    sorter_close(&target->rows);
+    feed_free(&target->feed);
+    buf_free(&target->sum);
+    buf_free(&target->inputs);
+    spool_free(&target->journal);
+    interner_free(&target->blamed);
+    buf_free(&target->reasons);
+    buf_free(&target->values);
+}
+
+static struct option_group group_of(struct table_options *options, struct arena *arena,
+                                    struct names *given)
+{
+    return (struct option_group){"The table", table_option_specs, options, arena, given};
+}
+
+struct option_group target_options(dimid_target *target)
+{
+    return group_of(&target->options, &target->writer->arena, &target->given);
+}
+
+dimid_status target_options_detached(struct arena *arena, struct names *given,
+                                     struct option_group *group, dimid_error *err)
+{
+    *group = group_of(ARENA_NEW(arena, struct table_options, 1), arena, given);
+    return group->values ? DIMID_OK : fail_memory(err);
+}
+
+static dimid_status check_unplanned(const dimid_target *target, dimid_error *err)
+{
+    return target->rows ? fail(err, DIMID_USAGE, "the fields of %s are already named", target->name)
+                        : DIMID_OK;
+}
+
+dimid_status dimid_target_set(dimid_target *target, const char *option, const char *value,
+                              dimid_error *err)
+{
+    TRY(check_unplanned(target, err));
+    return option_set((struct option_group[]){target_options(target), {0}}, option, value, NULL,
+                      err);
+}
+
+dimid_status target_replay(dimid_target *target, const struct names *given, dimid_error *err)
+{
+    for (size_t i = 0; i < given->count; i++) {
+        g_auto(GStrv) setting = g_strsplit(given->items[i], "=", 2);
+        if (g_strv_length(setting) != 2)
+            return fail(err, DIMID_USAGE, "'%s' is not like OPTION=VALUE", given->items[i]);
+        TRY(dimid_target_set(target, setting[0], setting[1], err));
+    }
+    return DIMID_OK;
+}
+
+dimid_status target_overwrite(dimid_target *target, dimid_error *err)
+{
+    TRY(check_unplanned(target, err));
+    target->plan.layout.overwrites = true;
+    return DIMID_OK;
+}
+
+static dimid_status request_plan(dimid_target *target, struct plan_request *request,
+                                 dimid_error *err)
+{
+    dimid_writer *writer = target->writer;
+    struct backoff backoff = {writer->options.timeout_ms};
+    while (!target->is_described) {
+        dimid_status status = writer->sink->type->describe(writer->sink, target->name,
+                                                           &writer->arena, &target->table, err);
+        target->is_described = status == DIMID_OK;
+        if (!writer_retries(writer, &backoff, status, err))
+            TRY(status);
+    }
+    *request = (struct plan_request){&target->table, &target->options, NULL, &writer->arena};
+    if (!plan_needs_catalog(&target->table, &target->options))
+        return DIMID_OK;
+    return writer_catalog(writer, &request->catalog, err);
+}
+
+dimid_status target_candidates(dimid_target *target, struct names *wanted, struct names *ignored,
+                               dimid_error *err)
+{
+    struct plan_request request;
+    TRY(request_plan(target, &request, err));
+    *wanted = (struct names){0};
+    *ignored = target->options.ignore;
+    return plan_candidates(&request, wanted, err);
+}
+
+static dimid_status combine_rows(void *context, const struct entry *earlier,
+                                 const struct entry *later, struct buf *value, dimid_error *err)
+{
+    dimid_target *target = context;
+    if (!target->plan.refuses_repeats)
+        return row_combine(&target->plan.layout, earlier, later, target->writer->reads_parts,
+                           &target->sum, value, err);
+    buf_append(value, earlier->value.data, earlier->value.size);
+    return blame_repeat(target, earlier, later, err);
+}
+
+static dimid_status plan_fields(dimid_target *target, const char *const *fields, size_t count,
+                                dimid_error *err)
+{
+    dimid_writer *writer = target->writer;
+    for (size_t i = 0; i < count; i++) {
+        TRY(names_add(&target->fields, &writer->arena, text_trim(text_of(fields[i])), err));
+        if (!fields[i])
+            target->fields.items[i] = NULL;
+    }
+    struct plan_request request;
+    TRY(request_plan(target, &request, err));
+    TRY(plan_make(&request, &target->fields, &target->plan, err));
+    TRY(intake_open(target, err));
+    return sorter_open(&writer->pool, target->plan.layout.key_count ? combine_rows : NULL, target,
+                       &target->rows, err);
+}
+
+dimid_status dimid_target_fields(dimid_target *target, const char *const *fields, size_t count,
+                                 dimid_error *err)
+{
+    TRY(writer_check(target->writer, err));
+    TRY(check_unplanned(target, err));
+    return writer_note(target->writer, plan_fields(target, fields, count, err), err);
+}
