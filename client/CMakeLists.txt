@@ -3,6 +3,7 @@ file(GLOB sources CONFIGURE_DEPENDS resolver/*.c source/*.c combine/*.c writer/*
 add_library(dimid_client STATIC ${sources} ${PROJECT_SOURCE_DIR}/common/version.c)
 target_compile_definitions(dimid_client PRIVATE DIMID_VERSION="${PROJECT_VERSION}")
 target_link_libraries(dimid_client PUBLIC dimid_common)
+include(source/source.cmake)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(dimid ${sources})

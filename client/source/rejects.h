@@ -1,13 +1,31 @@
 /* The file that --rejects names: bad rows with their reasons, which can be corrected and then
- * loaded with the same options as the input they came from. */
+ * loaded with the same options as the input they came from.
+ *
+ * It is always CSV in UTF-8, and its first word tells a source so, whatever those options say. Four
+ * columns of its own come before the fields. A cell that a spreadsheet would run or rewrite starts
+ * with an apostrophe, which reading takes off. */
 #pragma once
 
 #include "client/source/source.h"
 
+#define REJECTS_MARK "dimid_reason_v1"
+
+enum rejects_column {
+    REJECTS_REASON,
+    REJECTS_FILE,
+    REJECTS_LINE,
+    REJECTS_RAW,
+    REJECTS_OWN_COLUMNS
+};
+
 struct rejects;
 
+/* Whether a file that starts like this is one of these, even as a spreadsheet saved it again. */
+bool rejects_recognise(dimid_text start);
+
 /* `fields` are the source's wanted fields, with NULL for those it lacks; they must outlive the
- * result. Fails now if `path` cannot be written later. Nothing appears there before rejects_save,
+ * result. Fails now if `path` cannot be written later, or is some other kind of file.
+ * Nothing appears there before rejects_save,
  * and nothing is left anywhere if the process dies. */
 MUST_CHECK dimid_status rejects_open(const char *path, const struct names *fields,
                                      struct rejects **rejects, dimid_error *err);

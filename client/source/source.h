@@ -16,11 +16,21 @@ enum source_format {
     FORMAT_JSONL
 };
 
+enum source_escapes {
+    ESCAPES_AUTO, /* in TSV alone, and a value that looks like a Windows path is refused */
+    ESCAPES_ON,
+    ESCAPES_OFF
+};
+
 /* What users say about their input. Zero is the default. */
 struct source_options {
     enum source_format format;
     struct names columns;
     const char *encoding;
+    const char *separator;
+    const char *null;
+    enum source_escapes escapes;
+    uint64_t skip_lines;
 };
 
 extern const struct option_spec source_option_specs[];
@@ -30,12 +40,14 @@ struct source_request {
     const struct config *config;
     const struct source_options *options;
     struct names inputs; /* none means standard input */
-    struct names wanted;
+    struct names wanted; /* no two alike */
     /* Any field that is not wanted is an error, unless it is named here or `ignore_others`. */
     struct names ignored;
     bool ignore_others;
     /* Epoch milliseconds, for a source that can skip events outside [from, to); both 0 for all. */
     int64_t from_ms, to_ms;
+    /* Wanted fields that the header of every file must have. */
+    struct names required;
 };
 
 struct record {

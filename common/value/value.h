@@ -3,6 +3,7 @@
 
 #include "common/buf.h"
 #include "common/calendar.h"
+#include "common/option.h"
 #include "common/table.h"
 
 enum value_kind {
@@ -52,6 +53,8 @@ struct value_style {
     const struct zone *zone;     /* the warehouse's; NULL for UTC */
     enum binary_spelling binary; /* --binary */
 };
+
+extern const struct option_spec value_style_specs[];
 
 /* A value that the column would refuse, truncate or round is DIMID_BAD_DATA; the message shows the
  * value and the cause, and the caller adds the column. Blank input is NULL, except where the column

@@ -1,0 +1,63 @@
+/* Picks values out of one JSON object by their paths. All of dimid's C++ is behind this header. */
+#pragma once
+
+#include <dimid/base.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum {
+    JSON_PADDING = 64, /* readable bytes that must follow a line */
+    JSON_MAX_DEPTH = 64
+};
+
+/* A path, or the start of one. Since a key may hold dots, the root leads to a.b both through the
+ * key "a" and then "b", and through the key "a.b". */
+struct json_node {
+    const char *path;
+    size_t field;       /* SIZE_MAX unless its value is wanted */
+    bool allows_others; /* whether it may hold what no path leads to */
+    struct json_edge *edges;
+    size_t edge_count;
+    uint64_t key_sizes; /* a bit for the size of each key, modulo 64 */
+};
+
+struct json_edge {
+    dimid_text key; /* matched in any ASCII letter case */
+    const struct json_node *node;
+};
+
+enum json_outcome {
+    JSON_FINE,
+    JSON_MALFORMED, /* see `problem` */
+    JSON_REPEATED,  /* `node` comes twice */
+    JSON_UNKNOWN,   /* `key` in `node`, or `node` itself if that is NULL, is not allowed */
+    JSON_NO_MEMORY
+};
+
+struct json_walk {
+    dimid_text *fields; /* all NULL to begin with */
+    bool *seen;         /* for each field, even if it is null; all false to begin with */
+    char *room;         /* for unescaped strings: as much as the line, and moved on as it is used */
+
+    const char *problem;
+    const struct json_node *node;
+    dimid_text key; /* valid until the next line */
+};
+
+struct json_parser;
+
+/* NULL without memory. For one thread at a time. */
+struct json_parser *json_parser_new(void);
+void json_parser_free(struct json_parser *parser);
+
+/* A string gives its text, null gives NULL, and anything else its JSON exactly as written. */
+enum json_outcome json_walk_line(struct json_parser *parser, dimid_text line,
+                                 const struct json_node *root, struct json_walk *walk);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,5 @@
+# What the sources need beyond the rest of dimid_client.
+find_package(simdjson REQUIRED)
+target_sources(dimid_client PRIVATE ${CMAKE_CURRENT_LIST_DIR}/json_walk.cpp)
+target_link_libraries(dimid_client PRIVATE simdjson::simdjson)
+dimid_use(dimid_client zlib libzstd)
