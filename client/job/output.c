@@ -1,0 +1,195 @@
+/* Hands rows to the writer as text. Each row goes once; the merge rules are there for the parts of
+ * a distributed run. Totals are left to the step, which alone can see the other days. */
+#include "client/job/stages.h"
+#include "client/job/totals.h"
+
+#include <glib.h>
+
+static const char *const rules[] = {
+    [MEASURE_COUNT] = "add", [MEASURE_DISTINCT] = "add", [MEASURE_SUM] = "add",
+    [MEASURE_MIN] = "min",   [MEASURE_MAX] = "max",      [MEASURE_EARLIEST] = NULL};
+
+/* The fields of a target, while they are named. */
+struct naming {
+    dimid_target *target;
+    struct names fields;
+    struct arena arena;
+};
+
+static void naming_free(struct naming *naming)
+{
+    arena_free(&naming->arena);
+}
+
+/* `option` is NULL, or one that takes the column's name. */
+static dimid_status name_column(struct naming *naming, const char *column, const char *option,
+                               dimid_error *err)
+{
+    if (option)
+        TRY(dimid_target_set(naming->target, option, column, err));
+    return names_add(&naming->fields, &naming->arena, text_of(column), err);
+}
+
+static dimid_status name_dimension(struct naming *naming, const char *column, const char *dimension,
+                                  size_t parts, dimid_error *err)
+{
+    AUTO(buf_free) struct buf setting = {0};
+    buf_printf(&setting, "%s=%s", column, dimension);
+    for (size_t i = 0; i < parts; i++) {
+        g_autofree char *field = g_strdup_printf("%s[%zu]", column, i + 1);
+        TRY(name_column(naming, field, NULL, err));
+        buf_printf(&setting, "%c%s", i ? ',' : ':', field);
+    }
+    TRY(buf_check(&setting, err));
+    TRY(dimid_target_set(naming->target, "key", column, err));
+    return dimid_target_set(naming->target, "dimension", buf_terminated(&setting), err);
+}
+
+static dimid_status name_table(const struct job_plan *plan, const struct facts *facts,
+                              struct naming *naming, dimid_error *err)
+{
+    const struct job *job = plan->job;
+    if (facts->spec->day_is_id)
+        TRY(name_dimension(naming, facts->day->name, DATE_DIMENSION, 1, err));
+    else
+        TRY(name_column(naming, facts->day->name, "key", err));
+    if (facts->created)
+        TRY(name_column(naming, facts->created->name, "keep", err));
+    for (size_t g = 0; g < job->group_count; g++) {
+        if (facts->groups[g] && plan->dimensions[g])
+            TRY(name_dimension(naming, facts->groups[g]->name, plan->dimensions[g]->name,
+                              job->groups[g].field_count, err));
+        else if (facts->groups[g])
+            TRY(name_column(naming, facts->groups[g]->name, "key", err));
+    }
+    for (size_t m = 0; m < job->measure_count; m++) {
+        const struct measure *measure = &job->measures[m];
+        if (!facts->measures[m] || measure->totalled)
+            continue;
+        TRY(name_column(naming, facts->measures[m]->name, rules[measure->kind], err));
+        for (size_t c = 0; c < measure->companion_count; c++)
+            TRY(name_column(naming, facts->companions[c]->name, NULL, err));
+    }
+    return DIMID_OK;
+}
+
+static dimid_status open_target(dimid_writer *writer, const char *table, dimid_target **target,
+                                dimid_error *err)
+{
+    TRY(dimid_writer_target(writer, table, target, err));
+    TRY(dimid_target_set(*target, "decimal", "point", err));
+    return target_overwrite(*target, err);
+}
+
+dimid_status output_open(struct job_run *run, dimid_writer *writer, dimid_error *err)
+{
+    const struct job_plan *plan = &run->plan;
+    for (size_t t = 0; t < plan->job->table_count; t++) {
+        TRY(open_target(writer, plan->facts[t].table.name, &run->targets[t], err));
+        AUTO(naming_free) struct naming naming = {run->targets[t]};
+        TRY(name_table(plan, &plan->facts[t], &naming, err));
+        TRY(dimid_target_fields(naming.target, naming.fields.items, naming.fields.count, err));
+    }
+    static const char *const fields[] = {"target", "measure", "day", "events"};
+    TRY(open_target(writer, DAYS_TABLE, &run->days_target, err));
+    TRY(dimid_target_set(run->days_target, "add", "events", err));
+    return dimid_target_fields(run->days_target, fields, COUNT_OF(fields), err);
+}
+
+/* One row at a time, in the order of name_table. */
+struct row {
+    const char *day_texts; /* those of the run, each terminated */
+    dimid_text values[2 + MAX_JOB_GROUPS * MAX_KEY_PARTS + MAX_JOB_MEASURES + MAX_JOB_FIELDS];
+    size_t count;
+    char numbers[MAX_JOB_MEASURES][MAX_NUMBER_SIZE];
+};
+
+static dimid_text day_text(const struct row *row, size_t day)
+{
+    return (dimid_text){row->day_texts + day * (DAY_TEXT_SIZE + 1), DAY_TEXT_SIZE};
+}
+
+static void fill_key(const struct job_run *run, const struct facts *facts, dimid_text key,
+                     struct row *row)
+{
+    dimid_text day = day_text(row, index_take(&key));
+    row->values[row->count++] = day;
+    if (facts->created)
+        row->values[row->count++] = day;
+    for (size_t g = 0; g < run->plan.job->group_count; g++) {
+        if (facts->groups[g] && run->plan.dimensions[g])
+            row->count +=
+                key_split(roster_key(&run->roster, index_take(&key)), row->values + row->count);
+        else if (facts->groups[g])
+            row->values[row->count++] = sized_take(&key);
+    }
+}
+
+static void fill_measures(const struct job_plan *plan, const struct facts *facts, const void *state,
+                          struct row *row)
+{
+    for (size_t m = 0; m < plan->job->measure_count; m++) {
+        const struct measure *measure = &plan->job->measures[m];
+        if (!facts->measures[m] || measure->totalled)
+            continue;
+        bool is_count = measure->kind == MEASURE_COUNT || measure->kind == MEASURE_DISTINCT;
+        row->values[row->count++] = number_format(is_count ? NULL : plan->measures[m],
+                                                  state_number(plan, state, m), row->numbers[m]);
+        if (measure != plan->job->earliest)
+            continue;
+        dimid_text record = state_record(plan, state);
+        for (size_t c = 0; c < measure->companion_count; c++)
+            row->values[row->count++] = record.size ? sized_take(&record) : (dimid_text){0};
+    }
+}
+
+static dimid_status output_shard(struct job_run *run, size_t shard, struct row *row,
+                                 uint64_t *count, dimid_error *err)
+{
+    AUTO(map_free) struct map rows = {0};
+    TRY(shards_take(run->rows, shard, &rows, err));
+    struct item *item = NULL;
+    for (size_t at = 0; (item = item_next(&rows.log, &at)); ++*count) {
+        dimid_text key = item_key(item);
+        uint32_t table = index_take(&key);
+        row->count = 0;
+        fill_key(run, &run->plan.facts[table], key, row);
+        fill_measures(&run->plan, &run->plan.facts[table], item_value(item), row);
+        TRY(dimid_target_add(run->targets[table], row->values, err));
+    }
+    return DIMID_OK;
+}
+
+static dimid_status output_days(const struct job_run *run, const struct facts *facts,
+                                struct row *row, dimid_error *err)
+{
+    for (size_t m = 0; m < run->plan.job->measure_count; m++) {
+        for (size_t day = 0; facts->measures[m] && day < job_day_count(&run->plan.days); day++) {
+            const dimid_text values[] = {
+                text_of(facts->table.name), text_of(facts->measures[m]->name), day_text(row, day),
+                number_format(NULL, run->day_events[day], row->numbers[0])};
+            TRY(dimid_target_add(run->days_target, values, err));
+        }
+    }
+    return DIMID_OK;
+}
+
+dimid_status output_rows(struct job_run *run, uint64_t *count, dimid_error *err)
+{
+    const struct job_plan *plan = &run->plan;
+    char *day_texts = arena_alloc(&run->plan.arena, job_day_count(&plan->days) * (DAY_TEXT_SIZE + 1));
+    if (!day_texts)
+        return fail_memory(err);
+    for (size_t day = 0; day < job_day_count(&plan->days); day++)
+        day_format(plan->days.first + (int32_t)day, day_texts + day * (DAY_TEXT_SIZE + 1));
+
+    struct row row = {day_texts};
+    *count = 0;
+    for (size_t shard = 0; shard < SHARD_COUNT; shard++) {
+        TRY(run_tick(run, 0, err));
+        TRY(output_shard(run, shard, &row, count, err));
+    }
+    for (size_t t = 0; t < plan->job->table_count; t++)
+        TRY(output_days(run, &plan->facts[t], &row, err));
+    return DIMID_OK;
+}

@@ -1,0 +1,125 @@
+#include "client/job/plan.h"
+
+#include "client/job/number.h"
+#include "client/resolver/resolver.h"
+#include "common/clock.h"
+#include "common/text.h"
+
+#include <glib.h>
+
+static dimid_status describe_once(struct job_plan *plan, const struct config *config,
+                                  dimid_error *err)
+{
+    AUTO(db_close) struct db db = {0};
+    TRY(db_open(&db, config, 60, err));
+    for (size_t t = 0; t < plan->job->table_count; t++)
+        TRY(facts_describe(&db, plan->job, &plan->job->tables[t], &plan->arena, &plan->facts[t],
+                           err));
+    return DIMID_OK;
+}
+
+static dimid_status describe_tables(struct job_plan *plan, dimid_writer *writer, dimid_error *err)
+{
+    struct backoff backoff = {.timeout_ms = writer_limits(writer).timeout_ms};
+    dimid_status status = DIMID_OK;
+    do
+        status = describe_once(plan, writer_config(writer), err);
+    while (status == DIMID_RETRY && backoff_wait(&backoff));
+    if (status == DIMID_NOT_FOUND)
+        status = err->status = DIMID_USAGE;
+    return status;
+}
+
+static dimid_status find_dimension(const struct catalog *catalog, const struct group *group,
+                                   const struct dimension **found, dimid_error *err)
+{
+    for (size_t i = 0; i < catalog->dimension_count; i++)
+        if (name_equal(catalog->dimensions[i].name, group->dimension))
+            *found = &catalog->dimensions[i];
+    if (!*found)
+        return fail(err, DIMID_USAGE,
+                    "the daemon has no dimension '%s'; declare it in the configuration",
+                    group->dimension);
+    if (dimension_is_date(*found))
+        return fail(err, DIMID_USAGE, "the date is no group: every table has one as its `day`");
+    if ((*found)->key.count != group->field_count)
+        return fail(err, DIMID_USAGE, "the key of %s has %zu parts, but `fields` names %zu",
+                    group->dimension, (*found)->key.count, group->field_count);
+    return DIMID_OK;
+}
+
+static void pick_columns(struct job_plan *plan)
+{
+    for (size_t t = plan->job->table_count; t-- > 0;) {
+        const struct facts *facts = &plan->facts[t];
+        for (size_t g = 0; g < MAX_JOB_GROUPS; g++) {
+            if (facts->groups[g])
+                plan->groups[g] = *facts->groups[g];
+            plan->groups[g].nullable = false;
+        }
+        for (size_t m = 0; m < MAX_JOB_MEASURES; m++)
+            if (facts->measures[m])
+                plan->measures[m] = facts->measures[m];
+        if (facts->companions[0])
+            memcpy(plan->companions, facts->companions, sizeof(plan->companions));
+    }
+}
+
+static void add_counted(struct job_plan *plan, size_t field, size_t measure)
+{
+    size_t at = 0;
+    while (at < plan->counted_count && plan->counted[at].field != field)
+        at++;
+    plan->counted_count = size_max(plan->counted_count, at + 1);
+    plan->counted[at].field = field;
+    plan->counted[at].measures |= 1U << measure;
+}
+
+static dimid_status place_measure(struct job_plan *plan, size_t index, dimid_error *err)
+{
+    const struct measure *measure = &plan->job->measures[index];
+    const struct column *column = plan->measures[index];
+    bool is_ordered = measure->kind == MEASURE_MIN || measure->kind == MEASURE_MAX ||
+                      measure->kind == MEASURE_EARLIEST;
+    if (!number_is_exact(column) && !(is_ordered && number_is_time(column)))
+        return fail(err, DIMID_USAGE, "its column must be %s, not %s",
+                    is_ordered ? "an integer, a DECIMAL, a DATE, a DATETIME or a TIMESTAMP"
+                               : "an integer or a DECIMAL, so that the result is exact",
+                    column->declared);
+    if (measure->kind == MEASURE_TOTAL)
+        return DIMID_OK;
+    plan->numbers[index] = plan->number_count++;
+    if (measure->kind == MEASURE_DISTINCT)
+        add_counted(plan, measure->field, index);
+    else
+        plan->has_event_measures = true;
+    return DIMID_OK;
+}
+
+dimid_status job_plan_make(struct job_plan *plan, const struct job *job, const struct job_days *days,
+                       const struct value_style *style, dimid_writer *writer, dimid_error *err)
+{
+    plan->job = job;
+    plan->days = *days;
+    plan->style = *style;
+    plan->style.zone = writer_config(writer)->warehouse.zone;
+    plan->seed = (uint64_t)g_random_int() << 32 | g_random_int();
+
+    const struct catalog *catalog = NULL;
+    TRY(writer_catalog(writer, &catalog, err));
+    for (size_t g = 0; g < job->group_count; g++)
+        if (job->groups[g].dimension &&
+            find_dimension(catalog, &job->groups[g], &plan->dimensions[g], err) != DIMID_OK)
+            return error_context(err, "%s: [group %s]", job->name, job->groups[g].name);
+    TRY(describe_tables(plan, writer, err));
+    pick_columns(plan);
+    for (size_t m = 0; m < job->measure_count; m++)
+        if (place_measure(plan, m, err) != DIMID_OK)
+            return error_context(err, "%s: [measure %s]", job->name, job->measures[m].name);
+    return DIMID_OK;
+}
+
+void job_plan_free(struct job_plan *plan)
+{
+    arena_free(&plan->arena);
+}

@@ -1,0 +1,195 @@
+/* A run has four stages. All but the last use every core, and each reads one table of shards to
+ * fill the next, so any of them can spill:
+ *
+ *     scan_events      filters and checks each event, and merges it into its bucket; a value that is
+ *                      counted as distinct goes into a set of (bucket, value) pairs instead
+ *     count_distinct   counts the pairs of each bucket, less the values that a row would see twice
+ *     roll_up          merges each bucket into its rows, in every table and roll-up
+ *     output_rows      hands the rows to the writer
+ *
+ * Roll-ups thus cost nothing per event. Nothing is written before the writer's commit, so a run
+ * that fails or is killed at any point leaves the warehouse's facts as they were. */
+#include "client/job/stages.h"
+
+#include <glib.h>
+#include <inttypes.h>
+#include <malloc.h>
+#include <stdlib.h>
+
+enum {
+    MEMORY_PER_THREAD = 16 << 20
+};
+
+dimid_status run_tick(const struct job_run *run, size_t thread, dimid_error *err)
+{
+    const struct job_hooks *hooks = &run->request->hooks;
+    return thread == 0 && hooks->tick ? hooks->tick(hooks->context, err) : DIMID_OK;
+}
+
+static dimid_status check_request(const struct job_request *request, dimid_error *err)
+{
+    const struct job_days *days = &request->days;
+    if (days->last < days->first)
+        return fail(err, DIMID_USAGE, "--to lies before --from");
+    if (job_day_count(days) > MAX_JOB_DAYS)
+        return fail(err, DIMID_USAGE, "a run can cover %d days at most", MAX_JOB_DAYS);
+    if (request->job->time == NO_NAME && days->first != days->last)
+        return fail(err, DIMID_USAGE, "%s has no `time` to tell days apart, so it takes one: -d DAY",
+                    request->job->name);
+    AUTO(arena_free) struct arena arena = {0};
+    struct names fields;
+    return request->is_task ? job_partition(request->job, &arena, &fields, err) : DIMID_OK;
+}
+
+static dimid_status open_source(struct job_run *run, const struct config *config, dimid_error *err)
+{
+    const struct job *job = run->plan.job;
+    run->source_request = (struct source_request){.config = config,
+                                                  .options = &run->request->input.options,
+                                                  .inputs = run->request->input.inputs,
+                                                  .wanted = job->fields,
+                                                  .ignore_others = true};
+    if (job->time != NO_NAME) {
+        run->source_request.from_ms = run->timeline.from_ms;
+        run->source_request.to_ms = run->timeline.to_ms;
+    }
+    TRY(source_open(&run->source_request, &run->source, err));
+    for (size_t f = 0; f < job->fields.count && !source_is_empty(run->source); f++)
+        if (!source_has(run->source, f) && !names_have(&job->optional, job->fields.items[f]))
+            return fail(err, DIMID_BAD_DATA,
+                        "the input has no field '%s', which %s needs; check its header, or give "
+                        "--columns or --format",
+                        job->fields.items[f], job->name);
+    return DIMID_OK;
+}
+
+static bool merge_measure_bits(const void *context, void *kept, void *other)
+{
+    (void)context;
+    *(uint32_t *)kept |= *(uint32_t *)other;
+    return false;
+}
+
+/* The table that the scan fills gets the most. It is gone by the time the writer gets any rows,
+ * and the writer then takes its place. */
+static dimid_status share_memory(struct job_run *run, dimid_writer *writer, dimid_error *err)
+{
+    struct writer_limits limits = writer_limits(writer);
+    size_t eighth = limits.memory / 8;
+    run->threads = size_min(crew_cores(), size_max(limits.memory / MEMORY_PER_THREAD, 2));
+    run->thread_memory = eighth / 2 / run->threads;
+    const struct job_plan *plan = &run->plan;
+    TRY(shards_open(4 * eighth, limits.temp_dir, merge_measure_bits, NULL, &run->pairs, err));
+    TRY(shards_open((plan->counted_count ? 1 : 4) * eighth, limits.temp_dir, state_merge, plan,
+                    &run->buckets, err));
+    TRY(shards_open(2 * eighth, limits.temp_dir, state_merge, plan, &run->rows, err));
+    g_autofree char *rest = g_strdup_printf("%zu", 5 * eighth);
+    return dimid_writer_set(writer, "memory", rest, err);
+}
+
+static dimid_status prepare_writer(struct job_run *run, dimid_writer *writer, dimid_error *err)
+{
+    AUTO(buf_free) struct buf definition = {0};
+    job_define(run->plan.job, &run->plan.days, &definition);
+    TRY(buf_check(&definition, err));
+    TRY(share_memory(run, writer, err));
+    TRY(output_open(run, writer, err));
+    return job_attach(writer, buf_text(&definition), &run->step, err);
+}
+
+dimid_status job_run_open(const struct job_request *request, dimid_writer *writer,
+                          struct job_run **run, dimid_error *err)
+{
+    TRY(check_request(request, err));
+    AUTO(job_run_close) struct job_run *made = calloc(1, sizeof(*made));
+    if (!made)
+        return fail_memory(err);
+    struct job_plan *plan = &made->plan;
+    made->request = request;
+    made->roster.plan = plan;
+    pthread_mutex_init(&made->lock, NULL);
+    pthread_mutex_init(&made->roster.lock, NULL);
+
+    TRY(job_plan_make(plan, request->job, &request->days, &request->input.style, writer, err));
+    TRY(timeline_make(&made->timeline, &plan->days, &plan->style, &plan->arena, err));
+    made->day_events = ARENA_NEW(&plan->arena, uint64_t, job_day_count(&plan->days));
+    if (!made->day_events)
+        return fail_memory(err);
+    TRY(prepare_writer(made, writer, err));
+    TRY(resolver_open(writer_config(writer), writer_limits(writer).timeout_ms,
+                      &made->roster.client, err));
+    TRY(open_source(made, writer_config(writer), err));
+    *run = g_steal_pointer(&made);
+    return DIMID_OK;
+}
+
+struct source *job_run_source(const struct job_run *run)
+{
+    return run->source;
+}
+
+/* The step refuses an empty day too, but only here is it known where the events went. */
+static dimid_status check_days(const struct job_run *run, dimid_error *err)
+{
+    const struct job_counts *counts = &run->counts;
+    const struct job_days *days = &run->plan.days;
+    size_t empty = 0;
+    while (empty < job_day_count(days) && run->day_events[empty])
+        empty++;
+    if (empty == job_day_count(days) || days->allow_empty || run->request->is_task)
+        return DIMID_OK;
+
+    char first[DAY_TEXT_SIZE + 1];
+    char last[DAY_TEXT_SIZE + 1];
+    day_format(counts->first_outside, first);
+    day_format(counts->last_outside, last);
+    g_autofree char *span = g_strdup_printf(" (%s to %s)", first, last);
+    job_refuse_empty(days->first + (int32_t)empty, err);
+    return error_context(err,
+                         "of %" PRIu64 " events, %" PRIu64 " are on other days%s, %" PRIu64
+                         " lack a required field, %" PRIu64 " fail `where` and %" PRIu64
+                         " are rejected",
+                         counts->read, counts->outside, counts->outside ? span : "", counts->blank,
+                         counts->unmatched, counts->rejected);
+}
+
+/* Gives a finished stage's memory back, so that the next one does not add to it. */
+static void drop_shards(struct shards **shards)
+{
+    shards_close(shards);
+    malloc_trim(0);
+}
+
+dimid_status job_run_compute(struct job_run *run, struct job_counts *counts, uint64_t *rows,
+                             dimid_error *err)
+{
+    TRY(crew_run(run->threads, scan_events, run, err));
+    TRY(check_days(run, err));
+    *counts = run->counts;
+    TRY(crew_run(run->threads, count_distinct, run, err));
+    drop_shards(&run->pairs);
+    TRY(crew_run(run->threads, roll_up, run, err));
+    drop_shards(&run->buckets);
+    TRY(output_rows(run, rows, err));
+    drop_shards(&run->rows);
+    return DIMID_OK;
+}
+
+void job_run_close(struct job_run **run)
+{
+    struct job_run *it = *run;
+    if (!it)
+        return;
+    source_close(&it->source);
+    shards_close(&it->pairs);
+    shards_close(&it->buckets);
+    shards_close(&it->rows);
+    resolver_close(&it->roster.client);
+    roster_free(&it->roster);
+    job_step_free(&it->step);
+    job_plan_free(&it->plan);
+    pthread_mutex_destroy(&it->roster.lock);
+    pthread_mutex_destroy(&it->lock);
+    free(it);
+    *run = NULL;
+}

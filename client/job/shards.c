@@ -1,0 +1,202 @@
+/* A feeder collects a small batch for each shard and merges it in one go. That takes one lock for
+ * dozens of items, and lets their cache misses overlap, which is most of the cost of a large table.
+ *
+ * A shard that outgrows its share of the memory appends its log to a scratch file and starts
+ * empty. Taking the shard merges those pieces back in, so an item is written and read at most once
+ * and nothing is sorted. The file has no name, and is gone however the process ends. */
+#include "client/job/shards.h"
+
+#include "common/file.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    PREFETCHED_ITEMS = 64,
+    CACHE_LINE = 64,
+    MAX_RESERVED_LOG = 4 << 20
+};
+
+struct extent {
+    size_t offset, size;
+};
+
+struct shard {
+    _Alignas(CACHE_LINE) pthread_mutex_t lock;
+    struct map map;
+    struct buf spilled; /* of struct extent */
+};
+
+struct shards {
+    struct shard shards[SHARD_COUNT];
+    size_t share;
+    merge_fn *merge;
+    const void *context;
+
+    pthread_mutex_t file_lock;
+    const char *folder;
+    int fd;
+    size_t file_size;
+};
+
+dimid_status shards_open(size_t memory, const char *folder, merge_fn *merge, const void *context,
+                         struct shards **shards, dimid_error *err)
+{
+    struct shards *all = aligned_alloc(_Alignof(struct shards), sizeof(*all));
+    if (!all)
+        return fail_memory(err);
+    *all = (struct shards){.share = memory / SHARD_COUNT,
+                           .merge = merge,
+                           .context = context,
+                           .folder = folder,
+                           .fd = -1};
+    pthread_mutex_init(&all->file_lock, NULL);
+    for (size_t i = 0; i < SHARD_COUNT; i++)
+        pthread_mutex_init(&all->shards[i].lock, NULL);
+    *shards = all;
+    return DIMID_OK;
+}
+
+void shards_close(struct shards **shards)
+{
+    struct shards *all = *shards;
+    if (!all)
+        return;
+    for (size_t i = 0; i < SHARD_COUNT; i++) {
+        map_free(&all->shards[i].map);
+        buf_free(&all->shards[i].spilled);
+        pthread_mutex_destroy(&all->shards[i].lock);
+    }
+    pthread_mutex_destroy(&all->file_lock);
+    if (all->fd >= 0)
+        close(all->fd);
+    free(all);
+    *shards = NULL;
+}
+
+static bool merge_item(const struct shards *all, struct map *map, struct item *item)
+{
+    struct map_slot *slot = map_probe(map, item->hash, item_key(item));
+    if (!slot->place)
+        return map_put(map, slot, item);
+    struct item *kept = map_item(map, slot);
+    if (!all->merge(all->context, item_value(kept), item_value(item)))
+        return true;
+    if (item->value_size > item_aligned(kept->value_size))
+        return map_put(map, slot, item);
+    memcpy(item_value(kept), item_value(item), item->value_size);
+    kept->value_size = size_max(kept->value_size, item->value_size) & INT32_MAX;
+    return true;
+}
+
+/* In three passes over each few items: fetch their slots, fetch what those point at, merge. */
+static dimid_status merge_log(const struct shards *all, struct map *map, const struct buf *log,
+                              dimid_error *err)
+{
+    for (size_t offset = 0; offset < log->size;) {
+        if (!map_reserve(map, PREFETCHED_ITEMS))
+            return fail_memory(err);
+        size_t mask = map->slot_count - 1;
+        struct item *items[PREFETCHED_ITEMS];
+        size_t count = 0;
+        for (; count < PREFETCHED_ITEMS && (items[count] = item_next(log, &offset)); count++)
+            __builtin_prefetch(&map->slots[items[count]->hash & mask]);
+        for (size_t i = 0; i < count; i++) {
+            size_t at = items[i]->hash & mask;
+            while (map->slots[at].place && map->slots[at].hash != items[i]->hash)
+                at = (at + 1) & mask;
+            if (map->slots[at].place) {
+                const char *kept = (const char *)map_item(map, &map->slots[at]);
+                __builtin_prefetch(kept);
+                __builtin_prefetch(kept + item_size(items[i]) - 1);
+            }
+        }
+        for (size_t i = 0; i < count; i++)
+            if (!merge_item(all, map, items[i]))
+                return fail_memory(err);
+    }
+    return DIMID_OK;
+}
+
+static dimid_status append_to_file(struct shards *all, dimid_text bytes, struct extent *extent,
+                                   dimid_error *err)
+{
+    if (all->fd < 0)
+        TRY(file_scratch(all->folder, &all->fd, err));
+    *extent = (struct extent){all->file_size, bytes.size};
+    all->file_size += bytes.size;
+    return file_write(all->fd, bytes, "a temporary file (see --temp-dir)", err);
+}
+
+static dimid_status spill(struct shards *all, struct shard *shard, dimid_error *err)
+{
+    struct extent extent;
+    pthread_mutex_lock(&all->file_lock);
+    dimid_status status = append_to_file(all, buf_text(&shard->map.log), &extent, err);
+    pthread_mutex_unlock(&all->file_lock);
+    TRY(status);
+    buf_append(&shard->spilled, &extent, sizeof(extent));
+    map_clear(&shard->map);
+    return buf_check(&shard->spilled, err);
+}
+
+dimid_status feeder_flush_shard(struct feeder *feeder, size_t index, dimid_error *err)
+{
+    struct shards *all = feeder->shards;
+    struct shard *shard = &all->shards[index];
+    struct buf *batch = &feeder->batches[index];
+    pthread_mutex_lock(&shard->lock);
+    /* Pages cost nothing until they are touched, whereas a log that grows is copied. */
+    if (!shard->map.log.data && batch->size >= FEEDER_BATCH_BYTES)
+        buf_reserve(&shard->map.log, size_min(all->share, MAX_RESERVED_LOG) + batch->capacity);
+    dimid_status status = merge_log(all, &shard->map, batch, err);
+    if (status == DIMID_OK && map_bytes(&shard->map) > all->share)
+        status = spill(all, shard, err);
+    pthread_mutex_unlock(&shard->lock);
+    batch->size = 0;
+    return status;
+}
+
+dimid_status feeder_flush(struct feeder *feeder, dimid_error *err)
+{
+    for (size_t i = 0; i < SHARD_COUNT; i++)
+        if (feeder->batches[i].size)
+            TRY(feeder_flush_shard(feeder, i, err));
+    return DIMID_OK;
+}
+
+void feeder_free(struct feeder *feeder)
+{
+    for (size_t i = 0; i < SHARD_COUNT; i++)
+        buf_free(&feeder->batches[i]);
+}
+
+static dimid_status read_extent(int fd, struct extent extent, struct buf *log, dimid_error *err)
+{
+    log->size = 0;
+    if (!buf_reserve(log, extent.size))
+        return fail_memory(err);
+    while (log->size < extent.size) {
+        ssize_t got = pread(fd, log->data + log->size, extent.size - log->size,
+                            (off_t)(extent.offset + log->size));
+        if (got == 0 || (got < 0 && errno != EINTR))
+            return fail_errno(err, DIMID_FAILED, "cannot read a temporary file");
+        log->size += got > 0 ? (size_t)got : 0;
+    }
+    return DIMID_OK;
+}
+
+dimid_status shards_take(struct shards *shards, size_t index, struct map *map, dimid_error *err)
+{
+    struct shard *shard = &shards->shards[index];
+    *map = shard->map;
+    shard->map = (struct map){0};
+    AUTO(buf_free) struct buf log = {0};
+    for (size_t i = 0; i < BUF_COUNT(&shard->spilled, struct extent); i++) {
+        TRY(read_extent(shards->fd, BUF_ITEMS(&shard->spilled, struct extent)[i], &log, err));
+        TRY(merge_log(shards, map, &log, err));
+    }
+    return DIMID_OK;
+}

@@ -1,0 +1,61 @@
+/* A map that many threads fill at once, that merges the values of equal keys, and that spills to
+ * disk past its memory. It is read afterwards, one shard at a time. */
+#pragma once
+
+#include "client/job/map.h"
+
+enum {
+    SHARD_COUNT = 256,
+    FEEDER_BATCH_BYTES = 4096
+};
+
+/* Merges two values of one key. True if the result is in `other`, false if it is in `kept`. A
+ * value may be followed by stale bytes, so one of varying size must say how long it is. */
+typedef bool merge_fn(const void *context, void *kept, void *other);
+
+struct shards;
+
+/* `folder` is as for file_scratch. It and `context` must outlive the result. */
+MUST_CHECK dimid_status shards_open(size_t memory, const char *folder, merge_fn *merge,
+                                    const void *context, struct shards **shards, dimid_error *err);
+void shards_close(struct shards **shards);
+
+/* Once all feeders are flushed: hands over a shard, with each of its keys once. The caller frees
+ * the map, also after a failure. Threads may take different shards at once. */
+MUST_CHECK dimid_status shards_take(struct shards *shards, size_t shard, struct map *map,
+                                    dimid_error *err);
+
+/* One thread's way in. Set the first member and leave the rest zero. */
+struct feeder {
+    struct shards *shards;
+    struct buf batches[SHARD_COUNT];
+};
+
+MUST_CHECK dimid_status feeder_flush_shard(struct feeder *feeder, size_t shard, dimid_error *err);
+MUST_CHECK dimid_status feeder_flush(struct feeder *feeder, dimid_error *err);
+void feeder_free(struct feeder *feeder);
+
+/* Gives an item whose key and value the caller fills before its next call. The top byte of `hash`
+ * picks the shard, and the low half the place in it. */
+MUST_CHECK static inline dimid_status feeder_add(struct feeder *feeder, uint64_t hash,
+                                                 size_t key_size, size_t value_size,
+                                                 struct item **item, dimid_error *err)
+{
+    size_t shard = (hash >> 56) % SHARD_COUNT;
+    if (feeder->batches[shard].size >= FEEDER_BATCH_BYTES)
+        TRY(feeder_flush_shard(feeder, shard, err));
+    *item = item_append(&feeder->batches[shard], (uint32_t)hash, key_size, value_size);
+    return *item ? DIMID_OK : fail_memory(err);
+}
+
+/* The same, for a key and a value that are at hand. */
+MUST_CHECK static inline dimid_status feeder_copy(struct feeder *feeder, uint64_t hash,
+                                                  dimid_text key, dimid_text value,
+                                                  dimid_error *err)
+{
+    struct item *item = NULL;
+    TRY(feeder_add(feeder, hash, key.size, value.size, &item, err));
+    memcpy(item->key, key.data, key.size);
+    memcpy(item_value(item), value.data, value.size);
+    return DIMID_OK;
+}

@@ -1,0 +1,43 @@
+/* The stages of a run, and what they share. See run.c for how they fit together. */
+#pragma once
+
+#include "client/job/bucket.h"
+#include "client/job/crew.h"
+#include "client/job/run.h"
+#include "client/job/shards.h"
+#include "client/job/timeline.h"
+
+struct job_run {
+    const struct job_request *request;
+    struct job_plan plan;
+    struct timeline timeline;
+    struct source_request source_request;
+    struct source *source;
+    struct roster roster;
+    size_t threads;
+    size_t thread_memory; /* for what each thread keeps to itself */
+
+    struct shards *pairs; /* a bucket and a value -> the distinct measures that count it, as bits */
+    struct shards *buckets; /* a bucket -> its state */
+    struct shards *rows;  /* a row's key -> its state */
+
+    pthread_mutex_t lock; /* for the next two, and the reject hook */
+    struct job_counts counts;
+    uint64_t *day_events;
+
+    dimid_target *targets[MAX_JOB_TABLES];
+    dimid_target *days_target;
+    struct job_step *step;
+};
+
+/* Calls the tick hook if this is thread number 0. */
+MUST_CHECK dimid_status run_tick(const struct job_run *run, size_t thread, dimid_error *err);
+
+/* Each is a crew_fn whose context is the run. */
+crew_fn scan_events;    /* source -> pairs, buckets */
+crew_fn count_distinct; /* pairs -> buckets, rows */
+crew_fn roll_up;        /* buckets -> rows */
+
+MUST_CHECK dimid_status output_open(struct job_run *run, dimid_writer *writer, dimid_error *err);
+/* rows -> the writer */
+MUST_CHECK dimid_status output_rows(struct job_run *run, uint64_t *count, dimid_error *err);

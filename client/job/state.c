@@ -1,0 +1,131 @@
+#include "client/job/state.h"
+
+static size_t numbers_size(const struct job_plan *plan)
+{
+    return plan->number_count * sizeof(int128);
+}
+
+static bool adds_up(enum measure_kind kind)
+{
+    return kind == MEASURE_COUNT || kind == MEASURE_DISTINCT || kind == MEASURE_SUM;
+}
+
+dimid_status state_of_nothing(const struct job_plan *plan, struct buf *state, dimid_error *err)
+{
+    const struct job *job = plan->job;
+    state->size = 0;
+    if (!buf_reserve(state, numbers_size(plan)))
+        return fail_memory(err);
+    state->size = numbers_size(plan);
+    for (size_t m = 0; m < job->measure_count; m++)
+        if (job->measures[m].kind != MEASURE_TOTAL)
+            state_set(plan, state->data, m, adds_up(job->measures[m].kind) ? 0 : NO_NUMBER);
+    if (job->earliest)
+        index_append(state, 0);
+    return buf_check(state, err);
+}
+
+dimid_status value_append(const struct job_plan *plan, const struct column *column,
+                          const dimid_text *fields, size_t field, struct buf *scratch,
+                          struct buf *out, dimid_error *err)
+{
+    struct value value;
+    if (value_parse(column, fields[field], &plan->style, scratch, &value, err) != DIMID_OK)
+        return error_context(err, "%s", plan->job->fields.items[field]);
+    if (value.kind == VALUE_NULL && !column->nullable)
+        return fail(err, DIMID_BAD_DATA, "%s: missing, and %s cannot be NULL",
+                    plan->job->fields.items[field], column->name);
+    size_t start = sized_open(out);
+    if (value.kind == VALUE_NULL)
+        return buf_check(out, err);
+    if (value.kind == VALUE_TEXT)
+        buf_append(out, value.text.data, value.text.size);
+    else
+        value_format(&value, out);
+    if (column->type == COLUMN_TIMESTAMP)
+        buf_byte(out, 'Z');
+    return sized_close(out, start, err);
+}
+
+static dimid_status append_record(const struct job_plan *plan, const dimid_text *fields,
+                                  struct buf *scratch, struct buf *state, dimid_error *err)
+{
+    const struct measure *earliest = plan->job->earliest;
+    size_t start = state->size;
+    for (size_t c = 0; c < earliest->companion_count; c++)
+        TRY(value_append(plan, plan->companions[c], fields, earliest->companions[c].field, scratch,
+                         state, err));
+    return sized_close(state, start, err);
+}
+
+dimid_status state_of_event(const struct job_plan *plan, const dimid_text *fields, struct buf *scratch,
+                            struct buf *state, dimid_error *err)
+{
+    const struct job *job = plan->job;
+    TRY(state_of_nothing(plan, state, err));
+    for (size_t m = 0; m < job->measure_count; m++) {
+        const struct measure *measure = &job->measures[m];
+        if (measure->kind == MEASURE_TOTAL || measure->kind == MEASURE_DISTINCT ||
+            !filter_holds(&measure->filter, fields))
+            continue;
+        if (measure->kind == MEASURE_COUNT) {
+            state_set(plan, state->data, m,
+                      measure->field == NO_NAME || !text_is_blank(fields[measure->field]));
+            continue;
+        }
+        struct value value;
+        int128 number = 0;
+        if (value_parse(plan->measures[m], fields[measure->field], &plan->style, scratch, &value,
+                        err) != DIMID_OK ||
+            number_of(&value, &number, err) != DIMID_OK)
+            return error_context(err, "%s", job->fields.items[measure->field]);
+        if (number == NO_NUMBER)
+            continue;
+        state_set(plan, state->data, m, number);
+        if (measure == job->earliest)
+            TRY(append_record(plan, fields, scratch, state, err));
+    }
+    return DIMID_OK;
+}
+
+dimid_text state_record(const struct job_plan *plan, const void *state)
+{
+    return sized_take(&(dimid_text){(const char *)state + numbers_size(plan), SIZE_MAX});
+}
+
+/* Of two records with the same time, the one whose values sort first wins, with NULL last. */
+static bool wins_tie(dimid_text record, dimid_text rival)
+{
+    while (record.size && rival.size) {
+        dimid_text a = sized_take(&record);
+        dimid_text b = sized_take(&rival);
+        int order = a.data && b.data ? text_compare(a, b) : !a.data - !b.data;
+        if (order)
+            return order < 0;
+    }
+    return false;
+}
+
+bool state_merge(const void *context, void *kept, void *other)
+{
+    const struct job_plan *plan = context;
+    bool other_is_earlier = false;
+    for (size_t m = 0; m < plan->job->measure_count; m++) {
+        enum measure_kind kind = plan->job->measures[m].kind;
+        int128 a = state_number(plan, kept, m);
+        int128 b = state_number(plan, other, m);
+        if (kind == MEASURE_TOTAL || b == NO_NUMBER)
+            continue;
+        bool b_wins = a == NO_NUMBER || (kind == MEASURE_MAX ? b > a : b < a);
+        if (adds_up(kind))
+            state_set(plan, kept, m, a + b);
+        else if (b_wins)
+            state_set(plan, kept, m, b);
+        if (kind == MEASURE_EARLIEST)
+            other_is_earlier =
+                b_wins || (a == b && wins_tie(state_record(plan, other), state_record(plan, kept)));
+    }
+    if (other_is_earlier)
+        memcpy(other, kept, numbers_size(plan));
+    return other_is_earlier;
+}

@@ -1,0 +1,40 @@
+/* The measures of some events, as bytes: a number for each measure but the totals, and then, in a
+ * job with an earliest record, that record's size and its values. States merge in any order to the
+ * same result. */
+#pragma once
+
+#include "client/job/number.h"
+#include "client/job/plan.h"
+#include "client/job/sized.h"
+
+static inline int128 state_number(const struct job_plan *plan, const void *state, size_t measure)
+{
+    int128 number = 0;
+    memcpy(&number, (const char *)state + plan->numbers[measure] * sizeof(number), sizeof(number));
+    return number;
+}
+
+static inline void state_set(const struct job_plan *plan, void *state, size_t measure, int128 number)
+{
+    memcpy((char *)state + plan->numbers[measure] * sizeof(number), &number, sizeof(number));
+}
+
+/* Replaces the contents of `state` with the state of no events. */
+MUST_CHECK dimid_status state_of_nothing(const struct job_plan *plan, struct buf *state,
+                                         dimid_error *err);
+
+/* The same for one event, leaving the distinct counts at 0. DIMID_BAD_DATA names the field. */
+MUST_CHECK dimid_status state_of_event(const struct job_plan *plan, const dimid_text *fields,
+                                       struct buf *scratch, struct buf *state, dimid_error *err);
+
+/* A merge_fn whose context is the plan. */
+bool state_merge(const void *plan, void *kept, void *other);
+
+/* The values of the earliest record, for sized_take; empty if there is none. */
+dimid_text state_record(const struct job_plan *plan, const void *state);
+
+/* Reads a field as `column` would hold it, and appends it, with its size, in the one spelling that
+ * equal values share. DIMID_BAD_DATA names the field. */
+MUST_CHECK dimid_status value_append(const struct job_plan *plan, const struct column *column,
+                                     const dimid_text *fields, size_t field, struct buf *scratch,
+                                     struct buf *out, dimid_error *err);

@@ -1,0 +1,113 @@
+#include "client/job/timeline.h"
+
+#include "common/text.h"
+
+#include <endian.h>
+
+#define OFFSET_CHANGES INT32_MIN
+#define LAST_MS INT64_C(253402214399999) /* a day short of the year 10000, in every zone */
+
+enum {
+    MS_PER_SECOND = 1000,
+    USUAL_DIGITS = 13 /* from 2001 to 2286 */
+};
+
+static const struct column milliseconds = {
+    .name = "time", .declared = "bigint", .type = COLUMN_INTEGER, .min = 0, .max = LAST_MS};
+
+dimid_status timeline_make(struct timeline *timeline, const struct job_days *days,
+                           const struct value_style *style, struct arena *arena, dimid_error *err)
+{
+    *timeline = (struct timeline){
+        .style = style, .first_day = days->first - 1, .day_count = job_day_count(days) + 2};
+    timeline->offsets = ARENA_NEW(arena, int32_t, timeline->day_count);
+    if (!timeline->offsets)
+        return fail_memory(err);
+    for (size_t i = 0; i < timeline->day_count; i++) {
+        int64_t start = (timeline->first_day + (int64_t)i) * SECONDS_PER_DAY;
+        int32_t offset = zone_offset(style->zone, start);
+        bool is_steady = offset == zone_offset(style->zone, start + SECONDS_PER_DAY - 1);
+        timeline->offsets[i] = is_steady ? offset : OFFSET_CHANGES;
+    }
+
+    /* Near a change of the clocks, take the wider of the two offsets. */
+    int64_t from = (int64_t)days->first * SECONDS_PER_DAY;
+    int64_t to = ((int64_t)days->last + 1) * SECONDS_PER_DAY;
+    int32_t early = zone_offset(style->zone, from - SECONDS_PER_DAY);
+    int32_t late = zone_offset(style->zone, from + SECONDS_PER_DAY);
+    timeline->from_ms = (from - (early > late ? early : late)) * MS_PER_SECOND;
+    early = zone_offset(style->zone, to - SECONDS_PER_DAY);
+    late = zone_offset(style->zone, to + SECONDS_PER_DAY);
+    timeline->to_ms = (to - (early < late ? early : late)) * MS_PER_SECOND;
+    return DIMID_OK;
+}
+
+/* Reads eight characters, the first in the lowest byte, all at once. */
+static bool read_eight_digits(uint64_t word, uint64_t *number)
+{
+    const uint64_t each = 0x0101010101010101;
+    uint64_t digits = word ^ ('0' * each);
+    uint64_t pairs = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
+    uint64_t fours = (pairs * 100 + (pairs >> 16)) & 0x0000ffff0000ffff;
+    *number = (fours * 10000 + (fours >> 32)) & 0xffffffff;
+    return ((digits | (digits + 6 * each)) & (0xf0 * each)) == 0;
+}
+
+static bool read_usual_time(dimid_text time, uint64_t *ms)
+{
+    if (time.size != USUAL_DIGITS)
+        return false;
+    uint64_t head = 0;
+    uint64_t tail = 0;
+    memcpy(&head, time.data, sizeof(head));
+    memcpy(&tail, time.data + USUAL_DIGITS - sizeof(tail), sizeof(tail));
+    /* The first five digits, behind three zeros. */
+    if (!read_eight_digits(le64toh(head) << 24 | 0x303030, &head) ||
+        !read_eight_digits(le64toh(tail), &tail))
+        return false;
+    *ms = head * 100000000 + tail;
+    return true;
+}
+
+static int32_t day_of_ms(const struct timeline *timeline, uint64_t ms)
+{
+    int64_t instant = (int64_t)(ms / MS_PER_SECOND);
+    uint64_t at = (uint64_t)(instant / SECONDS_PER_DAY - timeline->first_day);
+    if (at >= timeline->day_count || timeline->offsets[at] == OFFSET_CHANGES ||
+        instant < SECONDS_PER_DAY)
+        return zone_day(timeline->style->zone, instant);
+    return (int32_t)((instant + timeline->offsets[at]) / SECONDS_PER_DAY);
+}
+
+static dimid_status read_other_time(const struct timeline *timeline, dimid_text time, int32_t *day,
+                                    dimid_error *err)
+{
+    if (memchr(time.data, 'E', time.size) && memchr(time.data, '+', time.size))
+        return fail(err, DIMID_BAD_DATA, "'%.*s' has lost its last digits, as in a spreadsheet",
+                    SHOWN(time));
+    bool is_number = true;
+    for (size_t i = 0; i < time.size; i++)
+        is_number &= (time.data[i] >= '0' && time.data[i] <= '9') || time.data[i] == ',' ||
+                     time.data[i] == '.';
+    if (!is_number || time.size <= DAY_TEXT_SIZE) {
+        if (value_parse_day(time, timeline->style, day, err) == DIMID_OK)
+            return DIMID_OK;
+        if (!is_number)
+            return error_context(err, "not epoch milliseconds");
+    }
+    AUTO(buf_free) struct buf scratch = {0};
+    struct value value;
+    TRY(value_parse(&milliseconds, time, timeline->style, &scratch, &value, err));
+    *day = day_of_ms(timeline, (uint64_t)value.integer);
+    return DIMID_OK;
+}
+
+dimid_status timeline_day(const struct timeline *timeline, dimid_text time, int32_t *day,
+                          dimid_error *err)
+{
+    uint64_t ms = 0;
+    if (!read_usual_time(time, &ms))
+        return read_other_time(timeline, text_trim(time), day, err);
+    *day = day_of_ms(timeline, ms);
+    return DIMID_OK;
+}
