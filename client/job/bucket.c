@@ -7,7 +7,8 @@ struct coordinates {
     dimid_text values[MAX_JOB_GROUPS];
 };
 
-static void take_coordinates(const struct job_plan *plan, dimid_text *bytes, struct coordinates *bucket)
+static void take_coordinates(const struct job_plan *plan, dimid_text *bytes,
+                             struct coordinates *bucket)
 {
     bucket->day = index_take(bytes);
     for (size_t g = 0; g < plan->job->group_count; g++) {
@@ -25,8 +26,9 @@ dimid_text bucket_take(const struct job_plan *plan, dimid_text *bytes)
     return (dimid_text){start, (size_t)(bytes->data - start)};
 }
 
-static dimid_status append_row(const struct job *job, size_t table, const struct coordinates *bucket,
-                               const uint32_t *members, struct buf *keys, dimid_error *err)
+static dimid_status append_row(const struct job *job, size_t table,
+                               const struct coordinates *bucket, const uint32_t *members,
+                               struct buf *keys, dimid_error *err)
 {
     size_t start = sized_open(keys);
     index_append(keys, (uint32_t)table);
@@ -58,7 +60,7 @@ static bool roll_on(const struct roster *all, uint32_t groups, const struct coor
 }
 
 dimid_status bucket_rows(const struct roster *roster, dimid_text bucket, struct buf *keys,
-                       dimid_error *err)
+                         dimid_error *err)
 {
     const struct job *job = roster->plan->job;
     struct coordinates coordinates = {0};
@@ -69,7 +71,7 @@ dimid_status bucket_rows(const struct roster *roster, dimid_text bucket, struct 
     for (size_t t = 0; t < job->table_count; t++) {
         do
             TRY(append_row(job, t, &coordinates, rolled, keys, err));
-        while (roll_on(members, job->tables[t].groups, &coordinates, rolled));
+        while (roll_on(roster, job->tables[t].groups, &coordinates, rolled));
     }
     return DIMID_OK;
 }

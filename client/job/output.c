@@ -23,7 +23,7 @@ static void naming_free(struct naming *naming)
 
 /* `option` is NULL, or one that takes the column's name. */
 static dimid_status name_column(struct naming *naming, const char *column, const char *option,
-                               dimid_error *err)
+                                dimid_error *err)
 {
     if (option)
         TRY(dimid_target_set(naming->target, option, column, err));
@@ -31,7 +31,7 @@ static dimid_status name_column(struct naming *naming, const char *column, const
 }
 
 static dimid_status name_dimension(struct naming *naming, const char *column, const char *dimension,
-                                  size_t parts, dimid_error *err)
+                                   size_t parts, dimid_error *err)
 {
     AUTO(buf_free) struct buf setting = {0};
     buf_printf(&setting, "%s=%s", column, dimension);
@@ -46,7 +46,7 @@ static dimid_status name_dimension(struct naming *naming, const char *column, co
 }
 
 static dimid_status name_table(const struct job_plan *plan, const struct facts *facts,
-                              struct naming *naming, dimid_error *err)
+                               struct naming *naming, dimid_error *err)
 {
     const struct job *job = plan->job;
     if (facts->spec->day_is_id)
@@ -58,7 +58,7 @@ static dimid_status name_table(const struct job_plan *plan, const struct facts *
     for (size_t g = 0; g < job->group_count; g++) {
         if (facts->groups[g] && plan->dimensions[g])
             TRY(name_dimension(naming, facts->groups[g]->name, plan->dimensions[g]->name,
-                              job->groups[g].field_count, err));
+                               job->groups[g].field_count, err));
         else if (facts->groups[g])
             TRY(name_column(naming, facts->groups[g]->name, "key", err));
     }
@@ -177,7 +177,8 @@ static dimid_status output_days(const struct job_run *run, const struct facts *f
 dimid_status output_rows(struct job_run *run, uint64_t *count, dimid_error *err)
 {
     const struct job_plan *plan = &run->plan;
-    char *day_texts = arena_alloc(&run->plan.arena, job_day_count(&plan->days) * (DAY_TEXT_SIZE + 1));
+    char *day_texts =
+        arena_alloc(&run->plan.arena, job_day_count(&plan->days) * (DAY_TEXT_SIZE + 1));
     if (!day_texts)
         return fail_memory(err);
     for (size_t day = 0; day < job_day_count(&plan->days); day++)

@@ -96,8 +96,9 @@ static dimid_status place_measure(struct job_plan *plan, size_t index, dimid_err
     return DIMID_OK;
 }
 
-dimid_status job_plan_make(struct job_plan *plan, const struct job *job, const struct job_days *days,
-                       const struct value_style *style, dimid_writer *writer, dimid_error *err)
+dimid_status job_plan_make(struct job_plan *plan, const struct job *job,
+                           const struct job_days *days, const struct value_style *style,
+                           dimid_writer *writer, dimid_error *err)
 {
     plan->job = job;
     plan->days = *days;

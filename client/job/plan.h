@@ -36,8 +36,8 @@ struct job_plan {
 
 /* `plan` starts as zero. It borrows from `job` and `writer`. */
 MUST_CHECK dimid_status job_plan_make(struct job_plan *plan, const struct job *job,
-                                  const struct job_days *days, const struct value_style *style,
-                                  dimid_writer *writer, dimid_error *err);
+                                      const struct job_days *days, const struct value_style *style,
+                                      dimid_writer *writer, dimid_error *err);
 void job_plan_free(struct job_plan *plan);
 
 static inline bool filter_holds(const struct filter *filter, const dimid_text *fields)

@@ -41,8 +41,8 @@ static uint32_t enrol(struct roster *roster, size_t group, uint64_t id, dimid_te
     const uint64_t identity[] = {group, id};
     dimid_text bytes = {(const char *)identity, sizeof(identity)};
     size_t count = roster->by_id.item_count;
-    struct item *item = map_get(&roster->by_id, (uint32_t)hash_of(bytes, roster->plan->seed),
-                                bytes, sizeof(struct member) + key.size);
+    struct item *item = map_get(&roster->by_id, (uint32_t)hash_of(bytes, roster->plan->seed), bytes,
+                                sizeof(struct member) + key.size);
     if (!item)
         return 0;
     if (roster->by_id.item_count > count) {
@@ -147,7 +147,8 @@ dimid_status spellings_find(struct spellings *spellings, const dimid_text *field
 
 static struct spelling *pending_spelling(const struct spellings *spellings, size_t index)
 {
-    return item_value(item_at(&spellings->known.log, BUF_ITEMS(&spellings->pending, size_t)[index]));
+    return item_value(
+        item_at(&spellings->known.log, BUF_ITEMS(&spellings->pending, size_t)[index]));
 }
 
 static dimid_status on_bad_key(void *context, size_t index, const char *reason, dimid_error *err)

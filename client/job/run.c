@@ -1,11 +1,10 @@
 /* A run has four stages. All but the last use every core, and each reads one table of shards to
  * fill the next, so any of them can spill:
  *
- *     scan_events      filters and checks each event, and merges it into its bucket; a value that is
- *                      counted as distinct goes into a set of (bucket, value) pairs instead
- *     count_distinct   counts the pairs of each bucket, less the values that a row would see twice
- *     roll_up          merges each bucket into its rows, in every table and roll-up
- *     output_rows      hands the rows to the writer
+ *     scan_events      filters and checks each event, and merges it into its bucket; a value that
+ * is counted as distinct goes into a set of (bucket, value) pairs instead count_distinct   counts
+ * the pairs of each bucket, less the values that a row would see twice roll_up          merges each
+ * bucket into its rows, in every table and roll-up output_rows      hands the rows to the writer
  *
  * Roll-ups thus cost nothing per event. Nothing is written before the writer's commit, so a run
  * that fails or is killed at any point leaves the warehouse's facts as they were. */
@@ -34,7 +33,8 @@ static dimid_status check_request(const struct job_request *request, dimid_error
     if (job_day_count(days) > MAX_JOB_DAYS)
         return fail(err, DIMID_USAGE, "a run can cover %d days at most", MAX_JOB_DAYS);
     if (request->job->time == NO_NAME && days->first != days->last)
-        return fail(err, DIMID_USAGE, "%s has no `time` to tell days apart, so it takes one: -d DAY",
+        return fail(err, DIMID_USAGE,
+                    "%s has no `time` to tell days apart, so it takes one: -d DAY",
                     request->job->name);
     AUTO(arena_free) struct arena arena = {0};
     struct names fields;
@@ -116,8 +116,8 @@ dimid_status job_run_open(const struct job_request *request, dimid_writer *write
     if (!made->day_events)
         return fail_memory(err);
     TRY(prepare_writer(made, writer, err));
-    TRY(resolver_open(writer_config(writer), writer_limits(writer).timeout_ms,
-                      &made->roster.client, err));
+    TRY(resolver_open(writer_config(writer), writer_limits(writer).timeout_ms, &made->roster.client,
+                      err));
     TRY(open_source(made, writer_config(writer), err));
     *run = g_steal_pointer(&made);
     return DIMID_OK;

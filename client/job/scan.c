@@ -64,7 +64,7 @@ static dimid_status reject(struct scanner *scanner, const char *input, const str
 }
 
 static dimid_status build_bucket(struct scanner *scanner, uint32_t day, const dimid_text *fields,
-                               bool *is_pending, dimid_error *err)
+                                 bool *is_pending, dimid_error *err)
 {
     const struct job_plan *plan = scanner->plan;
     scanner->bucket.size = 0;
@@ -135,8 +135,8 @@ static dimid_status count_event(struct scanner *scanner, const struct event *eve
     if (!plan->has_event_measures)
         return DIMID_OK;
     dimid_text bucket = buf_text(&scanner->bucket);
-    return feeder_copy(&scanner->buckets, hash_of(bucket, plan->seed), bucket, buf_text(&scanner->state),
-                       err);
+    return feeder_copy(&scanner->buckets, hash_of(bucket, plan->seed), bucket,
+                       buf_text(&scanner->state), err);
 }
 
 static dimid_status release_held(struct scanner *scanner, dimid_error *err)

@@ -19,7 +19,7 @@ struct job_run {
 
     struct shards *pairs; /* a bucket and a value -> the distinct measures that count it, as bits */
     struct shards *buckets; /* a bucket -> its state */
-    struct shards *rows;  /* a row's key -> its state */
+    struct shards *rows;    /* a row's key -> its state */
 
     pthread_mutex_t lock; /* for the next two, and the reject hook */
     struct job_counts counts;

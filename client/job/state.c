@@ -58,8 +58,8 @@ static dimid_status append_record(const struct job_plan *plan, const dimid_text 
     return sized_close(state, start, err);
 }
 
-dimid_status state_of_event(const struct job_plan *plan, const dimid_text *fields, struct buf *scratch,
-                            struct buf *state, dimid_error *err)
+dimid_status state_of_event(const struct job_plan *plan, const dimid_text *fields,
+                            struct buf *scratch, struct buf *state, dimid_error *err)
 {
     const struct job *job = plan->job;
     TRY(state_of_nothing(plan, state, err));

@@ -14,7 +14,8 @@ static inline int128 state_number(const struct job_plan *plan, const void *state
     return number;
 }
 
-static inline void state_set(const struct job_plan *plan, void *state, size_t measure, int128 number)
+static inline void state_set(const struct job_plan *plan, void *state, size_t measure,
+                             int128 number)
 {
     memcpy((char *)state + plan->numbers[measure] * sizeof(number), &number, sizeof(number));
 }
