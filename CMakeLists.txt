@@ -18,7 +18,9 @@ include(cmake/Embed.cmake)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
+add_subdirectory(proto)
 add_subdirectory(common)
+add_subdirectory(server)
 add_subdirectory(client)
 add_subdirectory(deploy)
 

@@ -7,6 +7,7 @@
 #include <arpa/inet.h>
 #include <glib.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #define WAREHOUSE(member) .offset = offsetof(struct warehouse_config, member)
 static const struct option_spec warehouse_keys[] = {
@@ -23,6 +24,21 @@ static const struct option_spec warehouse_keys[] = {
 static const struct option_spec daemon_keys[] = {
     {"address", OPTION_LIST, DAEMON(address)},
     {"token_file", OPTION_PATH, DAEMON(token_file)},
+    {"tls_cert", OPTION_PATH, DAEMON(tls_cert)},
+    {"tls_key", OPTION_PATH, DAEMON(tls_key)},
+    {"tls_ca", OPTION_PATH, DAEMON(tls_ca)},
+    {"listen", OPTION_STRING, DAEMON(listen)},
+    {"metrics_address", OPTION_STRING, DAEMON(metrics_address)},
+    {"workers", OPTION_NUMBER, DAEMON(workers)},
+    {"cache_size", OPTION_BYTES, DAEMON(cache_size)},
+    {"max_frame", OPTION_BYTES, DAEMON(max_frame)},
+    {"max_keys", OPTION_NUMBER, DAEMON(max_keys)},
+    {"max_connections", OPTION_NUMBER, DAEMON(max_connections)},
+    {"max_misses", OPTION_NUMBER, DAEMON(max_misses)},
+    {"max_unread", OPTION_BYTES, DAEMON(max_unread)},
+    {"max_buffers", OPTION_BYTES, DAEMON(max_buffers)},
+    {"idle_timeout", OPTION_DURATION, DAEMON(idle_timeout_ms)},
+    {"miss_timeout", OPTION_DURATION, DAEMON(miss_timeout_ms)},
     {0},
 };
 
@@ -45,7 +61,17 @@ static const struct {
 static const char defaults[] = "[warehouse]\n"
                                "timezone = UTC\n"
                                "[daemon]\n"
-                               "token_file = dimid.token\n";
+                               "token_file = dimid.token\n"
+                               "workers = 4\n"
+                               "cache_size = 1G\n"
+                               "max_frame = 1M\n"
+                               "max_keys = 10000\n"
+                               "max_connections = 10000\n"
+                               "max_misses = 1000000\n"
+                               "max_unread = 1M\n"
+                               "max_buffers = 256M\n"
+                               "idle_timeout = 10m\n"
+                               "miss_timeout = 10s\n";
 #define DEFAULT_ADDRESS "127.0.0.1:7411"
 
 static const struct {
@@ -116,6 +142,29 @@ static dimid_status split_url(struct warehouse_config *warehouse, struct arena *
     return warehouse->user && warehouse->host && warehouse->database ? DIMID_OK : fail_memory(err);
 }
 
+/* systemd hands a service its own copies of secrets, whose originals it need not be able to read.
+ */
+static dimid_status use_credentials(struct config *config, dimid_error *err)
+{
+    const char *folder = getenv("CREDENTIALS_DIRECTORY");
+    const struct {
+        const char *name;
+        const char **path;
+    } credentials[] = {
+        {"dimid.token", &config->daemon.token_file},
+        {"mysql-password", &config->warehouse.password_file},
+        {"tls.key", &config->daemon.tls_key},
+    };
+    for (size_t i = 0; folder && i < COUNT_OF(credentials); i++) {
+        const char *copy = arena_printf(&config->arena, "%s/%s", folder, credentials[i].name);
+        if (!copy)
+            return fail_memory(err);
+        if (access(copy, F_OK) == 0)
+            *credentials[i].path = copy;
+    }
+    return DIMID_OK;
+}
+
 static dimid_status complete(struct config *config, dimid_error *err)
 {
     for (size_t i = 0; i < config->dimension_count; i++) {
@@ -130,6 +179,9 @@ static dimid_status complete(struct config *config, dimid_error *err)
     }
     if (config->daemon.address.count == 0)
         TRY(names_add_list(&config->daemon.address, &config->arena, DEFAULT_ADDRESS, err));
+    if (!config->daemon.listen)
+        config->daemon.listen = config->daemon.address.items[0];
+    TRY(use_credentials(config, err));
     if (config->warehouse.url)
         TRY(split_url(&config->warehouse, &config->arena, err));
     return zone_open(config->warehouse.timezone, &config->warehouse.zone, err);

@@ -26,6 +26,14 @@ struct warehouse_config {
 struct daemon_config {
     struct names address;
     const char *token_file;
+    const char *tls_cert, *tls_key, *tls_ca;
+
+    /* For the daemon alone. */
+    const char *listen;
+    const char *metrics_address;
+    uint64_t workers, cache_size;
+    uint64_t max_frame, max_keys, max_connections, max_misses, max_unread, max_buffers;
+    uint64_t idle_timeout_ms, miss_timeout_ms;
 };
 
 struct config {

@@ -7,6 +7,15 @@ bool dimension_is_date(const struct dimension *dimension)
     return strcmp(dimension->name, DATE_DIMENSION) == 0;
 }
 
+bool dimension_equal(const struct dimension *a, const struct dimension *b)
+{
+    bool equal = strcmp(a->name, b->name) == 0 && strcmp(a->table, b->table) == 0 &&
+                 a->key.count == b->key.count;
+    for (size_t i = 0; equal && i < a->key.count; i++)
+        equal = strcmp(a->key.items[i], b->key.items[i]) == 0;
+    return equal;
+}
+
 dimid_status key_join(struct buf *key, const dimid_text *parts, size_t count, dimid_error *err)
 {
     size_t size = 0;

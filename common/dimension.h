@@ -25,6 +25,7 @@ struct dimension {
 };
 
 bool dimension_is_date(const struct dimension *dimension);
+bool dimension_equal(const struct dimension *a, const struct dimension *b);
 
 /* Appends the key made of `count` parts, of which a blank or NULL one becomes `unknown`. */
 MUST_CHECK dimid_status key_join(struct buf *key, const dimid_text *parts, size_t count,

@@ -4,7 +4,7 @@
 
 #include "common/config.h"
 
-typedef struct dimid_client dimid_client;
+#include <dimid/client.h>
 
 /* What the daemon said in its greeting. Valid as long as the client. */
 struct catalog {
@@ -22,13 +22,31 @@ void resolver_close(dimid_client **client);
 
 const struct catalog *resolver_catalog(const dimid_client *client);
 
-/* Told of each key that can have no id, such as one that is too long. */
-typedef dimid_status bad_key_fn(void *context, size_t index, const char *reason, dimid_error *err);
+/* In any letter case. Asks the daemon before it gives up, as that may have been reloaded. */
+MUST_CHECK dimid_status resolver_dimension(dimid_client *client, const char *name,
+                                           const struct dimension **dimension, dimid_error *err);
 
 /* Gives any number of keys their ids, creating those that are new. A bad key gets id 0. */
 MUST_CHECK dimid_status resolver_resolve(dimid_client *client, const struct dimension *dimension,
                                          const dimid_text *keys, size_t count, uint64_t *ids,
-                                         bad_key_fn *bad_key, void *context, dimid_error *err);
+                                         dimid_bad_key_fn *bad_key, void *context,
+                                         dimid_error *err);
+/* The same, but a key that is new gets id 0 too. */
+MUST_CHECK dimid_status resolver_lookup(dimid_client *client, const struct dimension *dimension,
+                                        const dimid_text *keys, size_t count, uint64_t *ids,
+                                        dimid_bad_key_fn *bad_key, void *context, dimid_error *err);
 
-/* Tells every daemon in reach that its cache disagrees with the tables. */
+/* Tells every daemon in reach that its cache disagrees with the tables. From its return on,
+ * neither they nor their clients give an id that they learnt before. */
 MUST_CHECK dimid_status resolver_flush(dimid_client *client, dimid_error *err);
+
+struct daemon_status {
+    const char *address;
+    const char *trouble; /* NULL while it is healthy */
+    struct names names;  /* of its figures */
+    uint64_t *values;
+};
+
+/* Asks the daemon in use, and fills `status` from `arena`. */
+MUST_CHECK dimid_status resolver_status(dimid_client *client, struct arena *arena,
+                                        struct daemon_status *status, dimid_error *err);

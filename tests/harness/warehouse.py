@@ -55,7 +55,8 @@ class Warehouse:
             "dimid.conf",
             f"[warehouse]\nurl = {self.url()}\n"
             f"password_file = {self.write('mysql-password', self.password)}\n"
-            f"[daemon]\naddress = {self.address}\ntoken_file = {self.token_file}\n",
+            f"[daemon]\naddress = {self.address}\ntoken_file = {self.token_file}\n"
+            "metrics_address = off\n",
         )
         self.environment = {
             **os.environ,

@@ -1,0 +1,226 @@
+/* dimid resolve and dimid lookup. */
+#include "client/cli/daemon.h"
+#include "common/text.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum {
+    READ_SIZE = 1 << 20,
+    /* Far above any key, even with every byte escaped. */
+    MAX_LINE = 16 << 20
+};
+
+/* Keys on standard input. Whatever has arrived is answered at once, so that a script can take turns
+ * with the command, and a file still travels in large batches. */
+struct stream {
+    dimid_client *client;
+    const struct dimension *dimension;
+    bool creates, json;
+    struct buf input;
+    uint64_t lines, bad, absent;
+
+    /* For each line of the batch. */
+    struct buf keys, ids;
+};
+
+static void stream_free(struct stream *stream)
+{
+    buf_free(&stream->input);
+    buf_free(&stream->keys);
+    buf_free(&stream->ids);
+}
+
+static void print_id(uint64_t id, bool json)
+{
+    if (id)
+        printf(json ? "{\"id\": %" PRIu64 "}\n" : "%" PRIu64 "\n", id);
+    else
+        puts(json ? "{\"id\": null}" : "");
+}
+
+static dimid_status note_bad_key(void *context, size_t index, const char *reason, dimid_error *err)
+{
+    (void)err;
+    struct stream *stream = context;
+    cli_note("line %" PRIu64 ": %s", stream->lines + index + 1, reason);
+    stream->bad++;
+    return DIMID_OK;
+}
+
+/* Turns a line into a key where it lies. */
+static dimid_text key_of_line(dimid_text line, bool is_first)
+{
+    if (is_first && line.size >= 3 && memcmp(line.data, "\xEF\xBB\xBF", 3) == 0)
+        line = (dimid_text){line.data + 3, line.size - 3};
+    if (line.size && line.data[line.size - 1] == '\r')
+        line.size--;
+    char *bytes = (char *)line.data;
+    for (size_t i = 0; i < line.size; i++)
+        if (bytes[i] == '\t')
+            bytes[i] = '\0';
+    return line;
+}
+
+static dimid_status answer_lines(struct stream *stream, dimid_text lines, dimid_error *err)
+{
+    if (memchr(lines.data, '\0', lines.size))
+        return fail(err, DIMID_BAD_DATA, "standard input holds a NUL byte: it must be UTF-8 text");
+    stream->keys.size = 0;
+    for (dimid_text line; text_split(&lines, '\n', &line);) {
+        dimid_text key = key_of_line(line, stream->lines == 0 && stream->keys.size == 0);
+        buf_append(&stream->keys, &key, sizeof(key));
+    }
+    size_t count = BUF_COUNT(&stream->keys, dimid_text);
+    uint64_t *ids = (void *)buf_reserve(&stream->ids, count * sizeof(*ids));
+    if (!ids || stream->keys.failed)
+        return fail_memory(err);
+    TRY((stream->creates ? resolver_resolve : resolver_lookup)(
+        stream->client, stream->dimension, BUF_ITEMS(&stream->keys, dimid_text), count, ids,
+        note_bad_key, stream, err));
+    for (size_t i = 0; i < count; i++) {
+        print_id(ids[i], stream->json);
+        stream->absent += ids[i] == 0;
+    }
+    stream->lines += count;
+    return fflush(stdout) ? fail_errno(err, DIMID_FAILED, "cannot write standard output")
+                          : DIMID_OK;
+}
+
+static dimid_status answer_stream(struct stream *stream, dimid_error *err)
+{
+    struct buf *input = &stream->input;
+    for (;;) {
+        char *room = buf_reserve(input, READ_SIZE);
+        if (!room)
+            return fail_memory(err);
+        ssize_t got = read(STDIN_FILENO, room, READ_SIZE);
+        if (got < 0)
+            return fail_errno(err, DIMID_FAILED, "cannot read standard input");
+        if (got == 0)
+            return input->size ? answer_lines(stream, buf_text(input), err) : DIMID_OK;
+        input->size += (size_t)got;
+        const char *end = memrchr(room, '\n', (size_t)got);
+        if (end) {
+            size_t size = (size_t)(end - input->data);
+            TRY(answer_lines(stream, (dimid_text){input->data, size}, err));
+            input->size -= size + 1;
+            memmove(input->data, end + 1, input->size);
+        } else if (input->size > MAX_LINE) {
+            return fail(err, DIMID_BAD_DATA, "line %" PRIu64 " is too long for a key",
+                        stream->lines + 1);
+        }
+    }
+}
+
+static dimid_status answer_input(const struct cli *cli, dimid_client *client, bool creates,
+                                 dimid_error *err)
+{
+    AUTO(stream_free) struct stream stream = {client, .creates = creates, .json = cli->json};
+    TRY(resolver_dimension(client, cli->arguments.items[0], &stream.dimension, err));
+    TRY(answer_stream(&stream, err));
+    if (stream.bad)
+        return fail(err, DIMID_BAD_DATA, "%" PRIu64 " of %" PRIu64 " keys are bad", stream.bad,
+                    stream.lines);
+    if (stream.absent)
+        return fail(err, DIMID_NOT_FOUND, "%" PRIu64 " of %" PRIu64 " keys have no id",
+                    stream.absent, stream.lines);
+    return DIMID_OK;
+}
+
+static dimid_status answer_keys(struct cli *cli, dimid_client *client, bool creates,
+                                dimid_error *err)
+{
+    size_t count = cli->arguments.count - 1;
+    if (count == 0)
+        return answer_input(cli, client, creates, err);
+    dimid_text parts[MAX_KEY_PARTS];
+    for (size_t i = 0; i < count; i++)
+        parts[i] = text_of(cli->arguments.items[i + 1]);
+    uint64_t id = 0;
+    TRY((creates ? dimid_resolve : dimid_lookup)(client, cli->arguments.items[0], parts, count, &id,
+                                                 err));
+    print_id(id, cli->json);
+    return DIMID_OK;
+}
+
+static dimid_status run_resolve(struct cli *cli, dimid_error *err)
+{
+    AUTO(daemon_leave) struct daemon_visit visit = {0};
+    TRY(daemon_visit(&visit, cli, NULL, NULL, err));
+    return answer_keys(cli, visit.client, true, err);
+}
+
+struct found_member {
+    const struct cli *cli;
+    struct member_listing listing;
+    bool exists;
+};
+
+static dimid_status print_member(void *context, uint64_t id, const dimid_text *parts, size_t count,
+                                 dimid_error *err)
+{
+    struct found_member *found = context;
+    found->exists = true;
+    if (found->cli->json) {
+        TRY(member_listing_add(&found->listing, id, parts, count, err));
+        return listing_finish(&found->listing.listing, err);
+    }
+    char shown[4 * MAX_KEY_SIZE + 1];
+    for (size_t i = 0; i < count; i++) {
+        text_printable(parts[i], shown, sizeof(shown));
+        printf("%s%c", shown, i + 1 < count ? '\t' : '\n');
+    }
+    return DIMID_OK;
+}
+
+static dimid_status run_lookup(struct cli *cli, dimid_error *err)
+{
+    static const struct option_spec specs[] = {
+        {"id", OPTION_NUMBER, 0, "N", "print the key of this id, with tabs between its parts"},
+        {0},
+    };
+    uint64_t id = UINT64_MAX;
+    AUTO(daemon_leave) struct daemon_visit visit = {0};
+    TRY(daemon_visit(&visit, cli, specs, &id, err));
+    if (id == UINT64_MAX)
+        return answer_keys(cli, visit.client, false, err);
+    if (cli->arguments.count > 1)
+        return fail(err, DIMID_USAGE, "give either a key or --id");
+
+    const char *name = cli->arguments.items[0];
+    struct found_member found = {cli};
+    TRY(member_listing_start(&found.listing, visit.client, cli, err));
+    TRY(dimid_lookup_ids(visit.client, name, &id, 1, print_member, &found, err));
+    return found.exists ? DIMID_OK
+                        : fail(err, DIMID_NOT_FOUND, "dimension %s has no id %" PRIu64, name, id);
+}
+
+const struct command resolve_command = {
+    .name = "resolve",
+    .arguments = "DIMENSION [PART...]",
+    .summary = "Print the id of a key, creating it if it is new",
+    .details = "With no PART it reads keys from standard input, one a line with tabs between the\n"
+               "parts, and prints their ids in order. A bad key gets an empty line.\n\n"
+               "  dimid resolve platform website\n"
+               "  dimid resolve browser Chrome 120\n"
+               "  dimid resolve date 2027-01-02 week\n"
+               "  cut -f 3,4 visits.tsv | dimid resolve browser\n",
+    .min_arguments = 1,
+    .max_arguments = 1 + MAX_KEY_PARTS,
+    .run = run_resolve,
+};
+
+const struct command lookup_command = {
+    .name = "lookup",
+    .arguments = "DIMENSION [PART...]",
+    .summary = "Print the id of a key, or the key of an id",
+    .details = "It never creates anything, and exits with 1 if there is no such member. With\n"
+               "neither PART nor --id it reads keys as dimid resolve does.\n\n"
+               "  dimid lookup browser Chrome 120\n"
+               "  dimid lookup browser --id 7\n",
+    .min_arguments = 1,
+    .max_arguments = 1 + MAX_KEY_PARTS,
+    .run = run_lookup,
+};

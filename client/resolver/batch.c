@@ -1,0 +1,106 @@
+#include "client/resolver/client.h"
+
+#include "common/clock.h"
+#include "common/text.h"
+
+enum {
+    /* What a request takes beyond its keys and the name of its dimension, and for each size. */
+    REQUEST_OVERHEAD = 64,
+    SIZE_OVERHEAD = 3
+};
+
+/* The keys of one request. */
+struct chunk {
+    const struct batch *batch;
+    size_t first, count;
+    struct buf bytes, sizes;
+};
+
+static void chunk_free(struct chunk *chunk)
+{
+    buf_free(&chunk->bytes);
+    buf_free(&chunk->sizes);
+}
+
+/* An overlong key is cut to where the daemon still refuses it, so that it fits any frame. */
+static size_t sent_size(dimid_text key)
+{
+    return size_min(key.size, MAX_KEY_SIZE + 1);
+}
+
+static dimid_status fill_request(void *context, const struct link *link, Wire__Request *request,
+                                 dimid_error *err)
+{
+    struct chunk *chunk = context;
+    const dimid_text *keys = chunk->batch->keys + chunk->first;
+    size_t most = size_min(chunk->batch->count - chunk->first, link->max_keys);
+    size_t overhead = REQUEST_OVERHEAD + strlen(request->dimension);
+    size_t count = 0;
+    size_t size = 0;
+    for (; count < most; size += sent_size(keys[count++]))
+        if (count && overhead + size + sent_size(keys[count]) + (count + 1) * SIZE_OVERHEAD >
+                         link->max_frame)
+            break;
+
+    char *bytes = buf_reserve(&chunk->bytes, size);
+    uint32_t *sizes = (void *)buf_reserve(&chunk->sizes, count * sizeof(*sizes));
+    if (!bytes || !sizes)
+        return fail_memory(err);
+    request->keys = frame_bytes((dimid_text){bytes, size});
+    request->sizes = sizes;
+    request->n_sizes = chunk->count = count;
+    for (size_t i = 0; i < count; bytes += sizes[i++]) {
+        sizes[i] = (uint32_t)sent_size(keys[i]);
+        memcpy(bytes, keys[i].data, sizes[i]);
+    }
+    return DIMID_OK;
+}
+
+static dimid_status take_reply(struct batch *batch, const struct chunk *chunk,
+                               const Wire__Reply *reply, dimid_error *err)
+{
+    if (reply->n_ids != chunk->count)
+        return fail(err, DIMID_FAILED, "the daemon sent %zu ids for %zu keys", reply->n_ids,
+                    chunk->count);
+    if (chunk->count)
+        memcpy(batch->ids + chunk->first, reply->ids, chunk->count * sizeof(*reply->ids));
+    for (size_t i = 0; i < reply->n_refusals; i++) {
+        if (reply->refusals[i]->index >= chunk->count)
+            return fail(err, DIMID_FAILED, "the daemon refused a key that it was not sent");
+        struct refusal refusal = {chunk->first + reply->refusals[i]->index,
+                                  arena_copy(&batch->reasons, text_of(reply->refusals[i]->reason))};
+        if (!refusal.reason)
+            return fail_memory(err);
+        buf_append(&batch->refusals, &refusal, sizeof(refusal));
+    }
+    batch->epoch = reply->epoch;
+    return buf_check(&batch->refusals, err);
+}
+
+dimid_status batch_ask(struct call *call, struct batch *batch, dimid_error *err)
+{
+    AUTO(chunk_free) struct chunk chunk = {.batch = batch};
+    Wire__Request request = WIRE__REQUEST__INIT;
+    request.verb = batch->verb;
+    request.dimension = (char *)batch->dimension->name;
+    do {
+        const Wire__Reply *reply = NULL;
+        batch->asked_at = clock_ms();
+        TRY(call_ask(call, &request, fill_request, &chunk, &reply, err));
+        if (chunk.first > 0 && reply->epoch != batch->epoch) {
+            /* A flush has voided the earlier replies. */
+            batch_free(batch);
+            chunk.first = 0;
+            continue;
+        }
+        TRY(take_reply(batch, &chunk, reply, err));
+        chunk.first += chunk.count;
+    } while (chunk.first < batch->count);
+    return DIMID_OK;
+}
+
+void batch_free(struct batch *batch)
+{
+    buf_free(&batch->refusals);
+    arena_free(&batch->reasons);
+}

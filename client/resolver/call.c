@@ -1,0 +1,171 @@
+/* Getting one request answered.
+ *
+ * A call borrows an idle link or opens one. When that fails with DIMID_RETRY, the client as a
+ * whole turns to the next address, and after each round of them the call backs off. A link that
+ * had been idle may just have been closed for that, so its failure counts against no daemon. */
+#include "client/resolver/client.h"
+
+#include "common/address.h"
+#include "common/clock.h"
+
+enum {
+    /* However short the timeout, a try gets this long. */
+    SHORTEST_TRY_MS = 1000,
+    /* When there is another daemon to turn to. */
+    LONGEST_CONNECT_MS = 3000
+};
+
+struct call call_begin(dimid_client *client)
+{
+    return (struct call){.client = client, .deadline = clock_ms() + client->options.timeout_ms};
+}
+
+void call_end(struct call *call)
+{
+    if (!call->link)
+        return;
+    pthread_mutex_lock(&call->client->lock);
+    call->link->next = call->client->idle;
+    call->client->idle = call->link;
+    pthread_mutex_unlock(&call->client->lock);
+    call->link = NULL;
+}
+
+/* Gives the address in use, and an idle link to it if there is one. */
+static size_t borrow(struct call *call)
+{
+    dimid_client *client = call->client;
+    pthread_mutex_lock(&client->lock);
+    size_t address = client->address;
+    while (!call->link && client->idle) {
+        call->link = client->idle;
+        client->idle = call->link->next;
+        if (call->link->address != address)
+            link_close(&call->link);
+    }
+    pthread_mutex_unlock(&client->lock);
+    return address;
+}
+
+static void turn_from(dimid_client *client, size_t address)
+{
+    pthread_mutex_lock(&client->lock);
+    if (client->address == address)
+        client->address = (address + 1) % client->config->daemon.address.count;
+    pthread_mutex_unlock(&client->lock);
+}
+
+/* The token never leaves this machine in the clear. */
+static dimid_status choose_tls(dimid_client *client, size_t index, struct ssl_ctx_st **tls,
+                               dimid_error *err)
+{
+    const struct daemon_config *config = &client->config->daemon;
+    struct address address;
+    TRY(address_parse(config->address.items[index], &address, err));
+    if (!config->tls_ca && !config->tls_cert && host_is_loopback(address.host))
+        return DIMID_OK;
+    pthread_mutex_lock(&client->lock);
+    dimid_status status = client->tls ? DIMID_OK : tls_for_client(config, &client->tls, err);
+    *tls = client->tls;
+    pthread_mutex_unlock(&client->lock);
+    return status;
+}
+
+static dimid_status open_link(struct call *call, size_t address, uint64_t deadline,
+                              dimid_error *err)
+{
+    const struct daemon_config *config = &call->client->config->daemon;
+    struct ssl_ctx_st *tls = NULL;
+    const Wire__Greeting *greeting = NULL;
+    if (config->address.count > 1)
+        deadline = size_min(deadline, clock_ms() + LONGEST_CONNECT_MS);
+    TRY(choose_tls(call->client, address, &tls, err));
+    TRY(link_open(&call->link, config, address, tls, deadline, &greeting, err));
+    dimid_status status = greeting_accept(call->client, greeting, err);
+    if (status != DIMID_OK)
+        link_close(&call->link);
+    return status;
+}
+
+struct question {
+    Wire__Request *request; /* NULL to connect and no more */
+    request_fn *fill;
+    void *context;
+    const Wire__Reply **reply;
+};
+
+static dimid_status try_once(struct call *call, size_t address, const struct question *question,
+                             dimid_error *err)
+{
+    uint64_t deadline = size_max(call->deadline, clock_ms() + SHORTEST_TRY_MS);
+    if (!call->link)
+        TRY(open_link(call, address, deadline, err));
+    if (!question->request)
+        return DIMID_OK;
+    if (question->fill)
+        TRY(question->fill(question->context, call->link, question->request, err));
+    return link_ask(call->link, question->request, deadline, question->reply, err);
+}
+
+static dimid_status keep_trying(struct call *call, const struct question *question,
+                                dimid_error *err)
+{
+    const struct names *addresses = &call->client->config->daemon.address;
+    struct backoff backoff = {0};
+    for (size_t failures = 0;;) {
+        size_t address = call->link ? call->link->address : borrow(call);
+        bool was_open = call->link != NULL;
+        uint64_t start = clock_ms();
+        dimid_status status = try_once(call, address, question, err);
+        uint64_t now = clock_ms();
+        if (status == DIMID_OK) {
+            call->deadline = now + call->client->options.timeout_ms;
+            return DIMID_OK;
+        }
+        bool was_answered = call->link && call->link->channel.fd >= 0;
+        if (!was_answered || (status == DIMID_RETRY && addresses->count > 1))
+            link_close(&call->link);
+        if (status != DIMID_RETRY && was_answered)
+            return status;
+        error_context(err, "dimidd at %s", addresses->items[address]);
+        if (status != DIMID_RETRY)
+            return status;
+        if (was_open && !was_answered && now - start < SHORTEST_TRY_MS)
+            continue;
+
+        turn_from(call->client, address);
+        backoff.timeout_ms = call->deadline - size_min(now, call->deadline);
+        if (call->once || (++failures % addresses->count == 0 && !backoff_wait(&backoff)))
+            return status;
+    }
+}
+
+dimid_status call_connect(struct call *call, dimid_error *err)
+{
+    return keep_trying(call, &(struct question){0}, err);
+}
+
+dimid_status call_ask(struct call *call, Wire__Request *request, request_fn *fill, void *context,
+                      const Wire__Reply **reply, dimid_error *err)
+{
+    return keep_trying(call, &(struct question){request, fill, context, reply}, err);
+}
+
+dimid_status resolver_flush(dimid_client *client, dimid_error *err)
+{
+    bool reached = false;
+    for (size_t address = 0; address < client->config->daemon.address.count; address++) {
+        AUTO(call_end) struct call call = call_begin(client);
+        Wire__Request request = WIRE__REQUEST__INIT;
+        request.verb = WIRE__VERB__VERB_FLUSH;
+        const Wire__Reply *reply = NULL;
+        if (try_once(&call, address, &(struct question){&request, .reply = &reply}, err) ==
+            DIMID_OK) {
+            reached = true;
+        } else {
+            link_close(&call.link);
+            error_context(err, "dimidd at %s", client->config->daemon.address.items[address]);
+        }
+    }
+    return reached ? DIMID_OK : err->status;
+}

@@ -1,0 +1,106 @@
+#include "client/resolver/client.h"
+
+#include "common/option.h"
+
+#include <stdlib.h>
+
+enum {
+    DEFAULT_TIMEOUT_MS = 30000,
+    DEFAULT_CACHE_SIZE = 16 << 20
+};
+
+static const struct option_spec specs[] = {
+    {"timeout", OPTION_DURATION, .offset = offsetof(struct client_options, timeout_ms)},
+    {"cache", OPTION_BYTES, .offset = offsetof(struct client_options, cache_size)},
+    {0},
+};
+
+static dimid_status make_cache(dimid_client *client, dimid_error *err)
+{
+    cache_free(&client->cache);
+    if (client->options.cache_size == 0)
+        return DIMID_OK;
+    client->cache = cache_new(client->options.cache_size);
+    return client->cache ? DIMID_OK : fail_memory(err);
+}
+
+static dimid_status make_client(const struct config *config, struct client_options options,
+                                dimid_client **made, dimid_error *err)
+{
+    dimid_client *client = *made = calloc(1, sizeof(*client));
+    if (!client)
+        return fail_memory(err);
+    client->config = config;
+    client->options = options;
+    client->merger.last = &client->merger.first;
+    pthread_mutex_init(&client->lock, NULL);
+    pthread_mutex_init(&client->merger.lock, NULL);
+    return make_cache(client, err);
+}
+
+dimid_status dimid_client_open(const char *config_path, dimid_client **client, dimid_error *err)
+{
+    struct config *config = NULL;
+    *client = NULL;
+    TRY(config_load(config_path, &config, err));
+    struct client_options options = {DEFAULT_TIMEOUT_MS, DEFAULT_CACHE_SIZE};
+    dimid_status status = make_client(config, options, client, err);
+    if (status == DIMID_OK) {
+        (*client)->own_config = config;
+    } else {
+        resolver_close(client);
+        config_free(&config);
+    }
+    return status;
+}
+
+dimid_status dimid_client_set(dimid_client *client, const char *option, const char *value,
+                              dimid_error *err)
+{
+    uint64_t cache_size = client->options.cache_size;
+    struct option_group groups[] = {{.specs = specs, .values = &client->options}, {0}};
+    TRY(option_set(groups, option, value, NULL, err));
+    return client->options.cache_size == cache_size ? DIMID_OK : make_cache(client, err);
+}
+
+void dimid_client_close(dimid_client *client)
+{
+    if (!client)
+        return;
+    while (client->idle) {
+        struct link *link = client->idle;
+        client->idle = link->next;
+        link_close(&link);
+    }
+    tls_free(&client->tls);
+    cache_free(&client->cache);
+    arena_free(&client->arena);
+    config_free(&client->own_config);
+    pthread_mutex_destroy(&client->lock);
+    pthread_mutex_destroy(&client->merger.lock);
+    free(client);
+}
+
+dimid_status resolver_open(const struct config *config, uint64_t timeout_ms, dimid_client **client,
+                           dimid_error *err)
+{
+    dimid_status status = make_client(config, (struct client_options){timeout_ms, 0}, client, err);
+    if (status == DIMID_OK) {
+        AUTO(call_end) struct call call = call_begin(*client);
+        status = call_connect(&call, err);
+    }
+    if (status != DIMID_OK)
+        resolver_close(client);
+    return status;
+}
+
+void resolver_close(dimid_client **client)
+{
+    dimid_client_close(*client);
+    *client = NULL;
+}
+
+const struct catalog *resolver_catalog(const dimid_client *client)
+{
+    return &client->catalog;
+}

@@ -1,0 +1,220 @@
+/* From keys to ids.
+ *
+ * The client's cache holds ids of one epoch, and may answer alone only during the lease of the
+ * last reply. After that a hit waits for a reply, if need be to an empty request, that confirms
+ * the epoch. The daemon acknowledges a flush once all leases have run out, so from then on no
+ * client gives an earlier answer. */
+#include "client/resolver/client.h"
+
+#include "common/clock.h"
+
+static dimid_status ask(struct call *call, struct batch *batch, dimid_error *err)
+{
+    bool has_company = atomic_fetch_add(&call->client->callers, 1) > 0;
+    bool is_answered = batch->count == 1 && has_company && merge_peek(call, batch);
+    dimid_status status = is_answered ? DIMID_OK : batch_ask(call, batch, err);
+    atomic_fetch_sub(&call->client->callers, 1);
+    return status;
+}
+
+static size_t cache_number(const dimid_client *client, const struct batch *batch)
+{
+    return (size_t)(batch->dimension - client->dimensions);
+}
+
+static void remember(dimid_client *client, const struct batch *answered)
+{
+    pthread_mutex_lock(&client->lock);
+    if (client->epoch != answered->epoch) {
+        cache_clear(client->cache);
+        client->epoch = answered->epoch;
+        client->lease_end = 0;
+    }
+    client->lease_end = size_max(client->lease_end, answered->asked_at + LEASE_MS);
+    for (size_t i = 0; i < answered->count; i++)
+        if (answered->ids[i])
+            cache_add(client->cache, cache_number(client, answered), answered->keys[i],
+                      answered->ids[i]);
+    pthread_mutex_unlock(&client->lock);
+}
+
+/* Asks for the `missing` keys whose id is 0. */
+static dimid_status ask_missing(struct call *call, struct batch *batch, size_t missing,
+                                dimid_error *err)
+{
+    AUTO(arena_free) struct arena arena = {0};
+    dimid_text *keys = ARENA_NEW(&arena, dimid_text, missing);
+    size_t *places = ARENA_NEW(&arena, size_t, missing);
+    uint64_t *ids = ARENA_NEW(&arena, uint64_t, missing);
+    if (!keys || !places || !ids)
+        return fail_memory(err);
+    AUTO(batch_free) struct batch rest = {batch->verb, batch->dimension, keys, 0, ids};
+    for (size_t i = 0; i < batch->count; i++) {
+        if (!batch->ids[i]) {
+            places[rest.count] = i;
+            keys[rest.count++] = batch->keys[i];
+        }
+    }
+    TRY(ask(call, &rest, err));
+    remember(call->client, &rest);
+
+    for (size_t i = 0; i < missing; i++)
+        batch->ids[places[i]] = ids[i];
+    struct refusal *refusals = BUF_ITEMS(&rest.refusals, struct refusal);
+    for (size_t i = 0; i < BUF_COUNT(&rest.refusals, struct refusal); i++)
+        refusals[i].index = places[refusals[i].index];
+    batch_free(batch);
+    batch->refusals = rest.refusals;
+    batch->reasons = rest.reasons;
+    batch->epoch = rest.epoch;
+    rest = (struct batch){0};
+    return DIMID_OK;
+}
+
+static dimid_status ask_through_cache(struct call *call, struct batch *batch, dimid_error *err)
+{
+    dimid_client *client = call->client;
+    for (;;) {
+        pthread_mutex_lock(&client->lock);
+        size_t missing = cache_find(client->cache, cache_number(client, batch), batch->keys,
+                                    batch->count, batch->ids);
+        uint64_t epoch = client->epoch;
+        uint64_t lease_end = client->lease_end;
+        pthread_mutex_unlock(&client->lock);
+
+        if (missing == 0 && clock_ms() < lease_end) {
+            batch_free(batch);
+            return DIMID_OK;
+        }
+        TRY(ask_missing(call, batch, missing, err));
+        if (missing == batch->count || batch->epoch == epoch)
+            return DIMID_OK;
+    }
+}
+
+static dimid_status find_ids(dimid_client *client, struct batch *batch, dimid_bad_key_fn *bad_key,
+                             void *context, dimid_error *err)
+{
+    if (batch->count == 0)
+        return DIMID_OK;
+    struct call call = call_begin(client);
+    dimid_status status =
+        client->cache ? ask_through_cache(&call, batch, err) : ask(&call, batch, err);
+    call_end(&call);
+
+    const struct refusal *refusals = BUF_ITEMS(&batch->refusals, struct refusal);
+    size_t count = bad_key ? BUF_COUNT(&batch->refusals, struct refusal) : 0;
+    for (size_t i = 0; status == DIMID_OK && i < count; i++)
+        status = bad_key(context, refusals[i].index, refusals[i].reason, err);
+    batch_free(batch);
+    return status;
+}
+
+dimid_status resolver_resolve(dimid_client *client, const struct dimension *dimension,
+                              const dimid_text *keys, size_t count, uint64_t *ids,
+                              dimid_bad_key_fn *bad_key, void *context, dimid_error *err)
+{
+    struct batch batch = {WIRE__VERB__VERB_RESOLVE, NULL, keys, count};
+    batch.ids = ids;
+    TRY(resolver_dimension(client, dimension->name, &batch.dimension, err));
+    return find_ids(client, &batch, bad_key, context, err);
+}
+
+dimid_status resolver_lookup(dimid_client *client, const struct dimension *dimension,
+                             const dimid_text *keys, size_t count, uint64_t *ids,
+                             dimid_bad_key_fn *bad_key, void *context, dimid_error *err)
+{
+    struct batch batch = {WIRE__VERB__VERB_LOOKUP, NULL, keys, count};
+    batch.ids = ids;
+    TRY(resolver_dimension(client, dimension->name, &batch.dimension, err));
+    return find_ids(client, &batch, bad_key, context, err);
+}
+
+static dimid_status check_part_count(const struct dimension *dimension, size_t count,
+                                     dimid_error *err)
+{
+    if (count == dimension->key.count || (count == 1 && dimension_is_date(dimension)))
+        return DIMID_OK;
+    AUTO(buf_free) struct buf columns = {0};
+    for (size_t i = 0; i < dimension->key.count; i++)
+        buf_printf(&columns, "%s%s", i ? ", " : "", dimension->key.items[i]);
+    return fail(err, DIMID_USAGE, "a key of dimension %s has %zu part%s (%s), not %zu",
+                dimension->name, dimension->key.count, dimension->key.count == 1 ? "" : "s",
+                buf_terminated(&columns), count);
+}
+
+/* Blank parts and stray NUL bytes are left for the daemon, which judges each spelling once. */
+static const dimid_text *join_parts(const dimid_batch *batch, struct buf *room)
+{
+    size_t part_count = batch->key_count * batch->part_count;
+    size_t size = part_count;
+    bool has_null = false;
+    for (size_t i = 0; i < part_count; i++) {
+        size += batch->parts[i].data ? batch->parts[i].size : 0;
+        has_null |= !batch->parts[i].data;
+    }
+    if (batch->part_count == 1 && !has_null)
+        return batch->parts;
+
+    dimid_text *keys = (void *)buf_reserve(room, batch->key_count * sizeof(*keys) + size);
+    if (!keys)
+        return NULL;
+    char *end = (char *)(keys + batch->key_count);
+    const dimid_text *part = batch->parts;
+    for (size_t i = 0; i < batch->key_count; i++) {
+        const char *start = end;
+        for (size_t j = 0; j < batch->part_count; j++, part++) {
+            end = part->data ? mempcpy(end, part->data, part->size) : end;
+            *end++ = '\0';
+        }
+        keys[i] = (dimid_text){start, (size_t)(end - start) - 1};
+    }
+    return keys;
+}
+
+static dimid_status find_batch(dimid_client *client, Wire__Verb verb, const dimid_batch *given,
+                               uint64_t *ids, dimid_error *err)
+{
+    AUTO(buf_free) struct buf room = {0};
+    struct batch batch = {.verb = verb, .count = given->key_count};
+    batch.ids = ids;
+    TRY(resolver_dimension(client, given->dimension, &batch.dimension, err));
+    TRY(check_part_count(batch.dimension, given->part_count, err));
+    batch.keys = join_parts(given, &room);
+    TRY(buf_check(&room, err));
+    return find_ids(client, &batch, given->bad_key, given->context, err);
+}
+
+dimid_status dimid_resolve_batch(dimid_client *client, const dimid_batch *batch, uint64_t *ids,
+                                 dimid_error *err)
+{
+    return find_batch(client, WIRE__VERB__VERB_RESOLVE, batch, ids, err);
+}
+
+dimid_status dimid_lookup_batch(dimid_client *client, const dimid_batch *batch, uint64_t *ids,
+                                dimid_error *err)
+{
+    return find_batch(client, WIRE__VERB__VERB_LOOKUP, batch, ids, err);
+}
+
+static dimid_status refuse(void *context, size_t index, const char *reason, dimid_error *err)
+{
+    (void)context;
+    (void)index;
+    return fail(err, DIMID_BAD_DATA, "%s", reason);
+}
+
+dimid_status dimid_resolve(dimid_client *client, const char *dimension, const dimid_text *parts,
+                           size_t part_count, uint64_t *id, dimid_error *err)
+{
+    dimid_batch batch = {dimension, parts, part_count, 1, refuse, NULL};
+    return dimid_resolve_batch(client, &batch, id, err);
+}
+
+dimid_status dimid_lookup(dimid_client *client, const char *dimension, const dimid_text *parts,
+                          size_t part_count, uint64_t *id, dimid_error *err)
+{
+    dimid_batch batch = {dimension, parts, part_count, 1, refuse, NULL};
+    TRY(dimid_lookup_batch(client, &batch, id, err));
+    return *id ? DIMID_OK : fail(err, DIMID_NOT_FOUND, "dimension %s has no such key", dimension);
+}

@@ -1,0 +1,26 @@
+/* One connection to a daemon, for one thread at a time, with one request under way. */
+#pragma once
+
+#include "common/channel.h"
+#include "common/frame.h"
+
+struct link {
+    struct channel channel;
+    struct buf bytes;   /* the request, then its reply */
+    struct arena arena; /* the decoded reply */
+    uint64_t tag;
+    uint64_t max_frame, max_keys, patience_ms; /* from the greeting */
+
+    size_t address; /* its index in the configuration */
+    struct link *next;
+};
+
+/* Connects and presents the token. `tls` may be NULL. The greeting lasts until the next request. */
+MUST_CHECK dimid_status link_open(struct link **link, const struct daemon_config *config,
+                                  size_t address, struct ssl_ctx_st *tls, uint64_t deadline,
+                                  const Wire__Greeting **greeting, dimid_error *err);
+void link_close(struct link **link);
+
+/* The daemon's own errors are results too. After any other the channel is closed. */
+MUST_CHECK dimid_status link_ask(struct link *link, Wire__Request *request, uint64_t deadline,
+                                 const Wire__Reply **reply, dimid_error *err);

@@ -1,0 +1,10 @@
+/* One line for each event, on standard error. Under the journal a line carries its priority, and
+ * anywhere else the time. Control characters are escaped. */
+#pragma once
+
+#include "common/base.h"
+
+#include <syslog.h>
+
+/* `priority` is LOG_ERR, LOG_WARNING or LOG_INFO. */
+void log_line(int priority, const char *format, ...) PRINTF(2, 3);

@@ -1,0 +1,55 @@
+#include "server/store.h"
+
+#include "common/text.h"
+#include "server/key.h"
+
+static bool leads_to_itself(const struct dimension_table *table, dimid_text key,
+                            struct key_room *room)
+{
+    dimid_text stored;
+    dimid_error ignored;
+    return key_as_stored(table, key, room, &stored, &ignored) == DIMID_OK &&
+           text_equal(stored, key);
+}
+
+static dimid_status select_page(struct db *db, const struct dimension_table *table,
+                                struct page_query query, struct db_rows *rows, dimid_error *err)
+{
+    AUTO(buf_free) struct buf condition = {0};
+    sql_append(&condition, "id > %u", query.after);
+    for (size_t i = 0; query.ids && i < query.count; i++)
+        sql_append(&condition, "%s%u%s", i ? "," : " AND id IN (", query.ids[i],
+                   i + 1 == query.count ? ")" : "");
+    return db_select(db, rows, err, "SELECT id, %L FROM %I WHERE %b ORDER BY id LIMIT %u",
+                     &table->dimension->key, table->table.name, &condition, (uint64_t)query.count);
+}
+
+dimid_status store_read_page(struct db *db, const struct dimension_table *table,
+                             struct page_query query, struct page *page, dimid_error *err)
+{
+    AUTO(db_rows_free) struct db_rows rows = {0};
+    AUTO(key_room_free) struct key_room room = {0};
+    TRY(select_page(db, table, query, &rows, err));
+    while (db_next(&rows)) {
+        size_t start = page->keys.size;
+        bool is_whole = key_of_row(&page->keys, &rows, table->dimension->key.count);
+        TRY(buf_check(&page->keys, err));
+        dimid_text key = {page->keys.data + start, page->keys.size - start};
+        page->last_id = db_unsigned(&rows, 0);
+        if (query.cacheable_only && !(is_whole && leads_to_itself(table, key, &room))) {
+            page->keys.size = start;
+            continue;
+        }
+        buf_append(&page->ids, &page->last_id, sizeof(page->last_id));
+        buf_append(&page->sizes, &(uint32_t){(uint32_t)key.size}, sizeof(uint32_t));
+    }
+    TRY(buf_check(&page->ids, err));
+    return buf_check(&page->sizes, err);
+}
+
+void page_free(struct page *page)
+{
+    buf_free(&page->ids);
+    buf_free(&page->sizes);
+    buf_free(&page->keys);
+}

@@ -1,0 +1,191 @@
+#include "server/schema.h"
+
+#include "common/hash.h"
+#include "common/text.h"
+
+#include <glib.h>
+#include <inttypes.h>
+
+const char *const date_attributes[DATE_ATTRIBUTES] = {"year", "season", "month", "week", "day"};
+
+static bool can_be_key(const struct column *column)
+{
+    return column->type != COLUMN_FLOAT && column->type != COLUMN_DOUBLE &&
+           column->type != COLUMN_JSON && !column->generated && !column->auto_increment &&
+           !(column->type == COLUMN_BINARY && column->is_padded) &&
+           !g_str_has_prefix(column->declared, "bit");
+}
+
+static bool is_exact(const struct column *column)
+{
+    switch (column->type) {
+    case COLUMN_TEXT:
+        return !column->is_padded && (strcmp(column->collation, "utf8mb4_nopad_bin") == 0 ||
+                                      strcmp(column->collation, "utf8mb4_0900_bin") == 0);
+    case COLUMN_INTEGER:
+        return !strstr(column->declared, "zerofill");
+    case COLUMN_BINARY:
+    case COLUMN_DATE:
+    case COLUMN_ENUM:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static bool is_filled(const struct dimension *dimension, const char *column)
+{
+    struct names attributes = {(const char **)date_attributes, DATE_ATTRIBUTES};
+    return names_have(&dimension->key, column) ||
+           (dimension_is_date(dimension) && names_have(&attributes, column));
+}
+
+static dimid_status find_columns(struct dimension_table *table, dimid_error *err)
+{
+    const struct names *key = &table->dimension->key;
+    const char *name = table->table.name;
+    table->id = table_column(&table->table, "id");
+    if (!table->id || !table->id->auto_increment || table->id->type != COLUMN_INTEGER)
+        return fail(err, DIMID_USAGE, "table %s has no auto-increment column id", name);
+    table->is_exact = true;
+    for (size_t i = 0; i < key->count; i++) {
+        const struct column *column = table->key[i] = table_column(&table->table, key->items[i]);
+        if (!column)
+            return fail(err, DIMID_USAGE, "table %s has no column %s", name, key->items[i]);
+        if (!can_be_key(column))
+            return fail(err, DIMID_USAGE, "%s.%s (%s) cannot be part of a key", name, column->name,
+                        column->declared);
+        table->is_exact &= is_exact(column);
+    }
+    for (size_t i = 0; i < table->table.column_count; i++) {
+        const struct column *column = &table->table.columns[i];
+        if (column->required && !is_filled(table->dimension, column->name))
+            table->unfilled = column->name;
+    }
+    return DIMID_OK;
+}
+
+static dimid_status describe(struct db *db, struct arena *arena, struct dimension_table *table,
+                             dimid_error *err)
+{
+    const char *name = table->dimension->table;
+    dimid_status status = table_describe(db, name, arena, &table->table, err);
+    if (status == DIMID_NOT_FOUND)
+        return fail(err, DIMID_USAGE, "there is no table %s, or no grant on it: run dimid init",
+                    name);
+    TRY(status);
+    TRY(find_columns(table, err));
+    if (!table_unique_key(&table->table, &table->dimension->key))
+        return fail(err, DIMID_USAGE,
+                    "table %s has no unique key on its key columns: dimid adopt adds it", name);
+    if (!table->table.can_roll_back)
+        return fail(err, DIMID_USAGE, "table %s has no transactions: convert it to InnoDB", name);
+    return DIMID_OK;
+}
+
+static uint64_t mix(uint64_t hash, const char *text)
+{
+    return XXH3_64bits_withSeed(text, text_of(text).size, hash + 1);
+}
+
+static uint64_t fingerprint(const struct dimension_table *table, const char *warehouse_id)
+{
+    const struct warehouse_config *warehouse = &table->config->warehouse;
+    uint64_t hash = mix(mix(warehouse->week, warehouse->timezone), warehouse_id);
+    hash = mix(mix(hash, table->dimension->name), table->dimension->table);
+    for (size_t i = 0; !table->problem && i < table->dimension->key.count; i++)
+        hash = mix(mix(mix(hash, table->key[i]->name), table->key[i]->declared),
+                   table->key[i]->collation);
+    return hash;
+}
+
+static dimid_status read_table(struct db *db, struct schema *schema, struct dimension_table *table,
+                               dimid_error *err)
+{
+    dimid_status status = describe(db, &schema->arena, table, err);
+    if (status == DIMID_USAGE) {
+        error_context(err, "dimension %s", table->dimension->name);
+        table->problem = ARENA_NEW(&schema->arena, dimid_error, 1);
+        if (!table->problem)
+            return fail_memory(err);
+        *table->problem = *err;
+    } else {
+        TRY(status);
+    }
+    table->fingerprint = fingerprint(table, schema->warehouse_id);
+    table->lock = arena_printf(&schema->arena, "dimid %016" PRIx64,
+                               mix(mix(0, schema->warehouse_id), table->dimension->table));
+    return table->lock ? DIMID_OK : fail_memory(err);
+}
+
+dimid_status warehouse_id_read(struct db *db, struct arena *arena, const char **id,
+                               dimid_error *err)
+{
+    AUTO(db_rows_free) struct db_rows rows = {0};
+    dimid_status status = db_select(db, &rows, err, "SELECT warehouse_id FROM dimid_warehouse");
+    if (status == DIMID_USAGE || (status == DIMID_OK && !db_next(&rows)))
+        return fail(err, DIMID_USAGE,
+                    "the database is not a dimid warehouse yet: run dimid init, or dimid adopt");
+    TRY(status);
+    *id = arena_copy(arena, db_text(&rows, 0));
+    return *id ? DIMID_OK : fail_memory(err);
+}
+
+static dimid_status read_all(struct db *db, const struct config *config, struct schema *schema,
+                             dimid_error *err)
+{
+    TRY(warehouse_id_read(db, &schema->arena, &schema->warehouse_id, err));
+    schema->count = config->dimension_count;
+    schema->tables = ARENA_NEW(&schema->arena, struct dimension_table, schema->count);
+    if (!schema->tables)
+        return fail_memory(err);
+    for (size_t i = 0; i < schema->count; i++) {
+        schema->tables[i] = (struct dimension_table){config, &config->dimensions[i]};
+        TRY(read_table(db, schema, &schema->tables[i], err));
+    }
+    return DIMID_OK;
+}
+
+dimid_status schema_read(struct db *db, const struct config *config, struct schema **schema,
+                         dimid_error *err)
+{
+    *schema = g_rc_box_new0(struct schema);
+    dimid_status status = read_all(db, config, *schema, err);
+    if (status != DIMID_OK)
+        schema_release(schema);
+    return status;
+}
+
+dimid_status schema_check(const struct schema *schema, dimid_error *err)
+{
+    for (size_t i = 0; i < schema->count; i++)
+        if (schema->tables[i].problem)
+            return fail(err, DIMID_USAGE, "%s", schema->tables[i].problem->message);
+    return DIMID_OK;
+}
+
+bool schema_extends(const struct schema *after, const struct schema *before)
+{
+    bool extends = after->count >= before->count;
+    for (size_t i = 0; extends && i < before->count; i++)
+        extends = after->tables[i].fingerprint == before->tables[i].fingerprint;
+    return extends;
+}
+
+struct schema *schema_hold(struct schema *schema)
+{
+    return g_rc_box_acquire(schema);
+}
+
+static void clear(void *box)
+{
+    struct schema *schema = box;
+    arena_free(&schema->arena);
+}
+
+void schema_release(struct schema **schema)
+{
+    if (*schema)
+        g_rc_box_release_full(*schema, clear);
+    *schema = NULL;
+}

@@ -1,0 +1,175 @@
+#include "server/workers.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+#include <utlist.h>
+
+enum {
+    /* The server drops a connection that is silent for this long. That frees the lock of a daemon
+     * that froze or lost its network. An idle worker hangs up first. */
+    SILENCE_S = 6,
+    IDLE_S = SILENCE_S / 2
+};
+
+struct workers {
+    pthread_t *threads;
+    size_t count;
+    int bell; /* rings when a job has finished */
+    struct event *on_bell;
+
+    pthread_mutex_t lock; /* guards all below */
+    pthread_cond_t has_work;
+    struct job *queued, *finished;
+    /* Grows when a connection has failed, as the others most likely will. */
+    uint64_t generation;
+    bool stopping;
+};
+
+struct worker {
+    struct db db;
+    uint64_t generation;
+    uint64_t serial; /* of the settings that it connected with */
+};
+
+dimid_status worker_connect(struct db *db, const struct config *config, dimid_error *err)
+{
+    TRY(db_open(db, config, (unsigned)((config->daemon.miss_timeout_ms + 999) / 1000), err));
+    return db_exec(db, err, "SET wait_timeout = %d", SILENCE_S);
+}
+
+/* NULL when it is time to stop. */
+static struct job *next_job(struct workers *workers, struct worker *worker)
+{
+    pthread_mutex_lock(&workers->lock);
+    while (!workers->queued && !workers->stopping) {
+        struct timespec until;
+        clock_gettime(CLOCK_MONOTONIC, &until);
+        until.tv_sec += IDLE_S;
+        if (pthread_cond_timedwait(&workers->has_work, &workers->lock, &until) == ETIMEDOUT) {
+            pthread_mutex_unlock(&workers->lock);
+            db_close(&worker->db);
+            pthread_mutex_lock(&workers->lock);
+        }
+    }
+    struct job *job = workers->stopping ? NULL : workers->queued;
+    if (job)
+        DL_DELETE(workers->queued, job);
+    uint64_t generation = workers->generation;
+    pthread_mutex_unlock(&workers->lock);
+
+    if (!job || worker->generation != generation || worker->serial != job->settings->serial)
+        db_close(&worker->db);
+    worker->generation = generation;
+    worker->serial = job ? job->settings->serial : 0;
+    return job;
+}
+
+static dimid_status run_job(struct job *job, struct db *db)
+{
+    if (!db->mysql)
+        TRY(worker_connect(db, job->settings->config, &job->error));
+    return job->run(job, db, &job->error);
+}
+
+static void *work(void *context)
+{
+    struct workers *workers = context;
+    struct worker worker = {0};
+    for (struct job *job; (job = next_job(workers, &worker));) {
+        job->status = run_job(job, &worker.db);
+        if (job->status != DIMID_OK)
+            db_close(&worker.db);
+        pthread_mutex_lock(&workers->lock);
+        workers->generation += job->status == DIMID_RETRY;
+        DL_APPEND(workers->finished, job);
+        pthread_mutex_unlock(&workers->lock);
+        eventfd_write(workers->bell, 1);
+    }
+    mysql_thread_end();
+    return NULL;
+}
+
+static void finish_all(struct job *job)
+{
+    while (job) {
+        struct job *next = job->next;
+        job->done(job);
+        schema_release(&job->schema);
+        settings_release(&job->settings);
+        free(job);
+        job = next;
+    }
+}
+
+static void on_bell(evutil_socket_t bell, short what, void *context)
+{
+    (void)what;
+    struct workers *workers = context;
+    eventfd_read(bell, &(eventfd_t){0});
+    pthread_mutex_lock(&workers->lock);
+    struct job *finished = workers->finished;
+    workers->finished = NULL;
+    pthread_mutex_unlock(&workers->lock);
+    finish_all(finished);
+}
+
+dimid_status workers_start(struct event_base *loop, size_t count, struct workers **started,
+                           dimid_error *err)
+{
+    struct workers *workers = *started = calloc(1, sizeof(*workers));
+    if (!workers)
+        return fail_memory(err);
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&workers->has_work, &monotonic);
+    pthread_mutex_init(&workers->lock, NULL);
+
+    workers->bell = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+    workers->on_bell = event_new(loop, workers->bell, EV_READ | EV_PERSIST, on_bell, workers);
+    workers->threads = calloc(count, sizeof(*workers->threads));
+    if (workers->bell < 0 || !workers->on_bell || !workers->threads ||
+        event_add(workers->on_bell, NULL) != 0)
+        return fail_errno(err, DIMID_FAILED, "cannot set up the workers");
+    for (; workers->count < count; workers->count++)
+        if ((errno = pthread_create(&workers->threads[workers->count], NULL, work, workers)))
+            return fail_errno(err, DIMID_FAILED, "cannot start a worker");
+    return DIMID_OK;
+}
+
+void workers_submit(struct workers *workers, struct job *job)
+{
+    pthread_mutex_lock(&workers->lock);
+    DL_APPEND(workers->queued, job);
+    pthread_mutex_unlock(&workers->lock);
+    pthread_cond_signal(&workers->has_work);
+}
+
+void workers_stop(struct workers **stopped)
+{
+    struct workers *workers = *stopped;
+    if (!workers)
+        return;
+    pthread_mutex_lock(&workers->lock);
+    workers->stopping = true;
+    pthread_cond_broadcast(&workers->has_work);
+    pthread_mutex_unlock(&workers->lock);
+    for (size_t i = 0; i < workers->count; i++)
+        pthread_join(workers->threads[i], NULL);
+
+    for (struct job *job = workers->queued; job; job = job->next)
+        job->status = fail(&job->error, DIMID_CANCELLED, "the daemon is stopping");
+    finish_all(workers->finished);
+    finish_all(workers->queued);
+    if (workers->on_bell)
+        event_free(workers->on_bell);
+    close(workers->bell);
+    pthread_cond_destroy(&workers->has_work);
+    pthread_mutex_destroy(&workers->lock);
+    free(workers->threads);
+    free(workers);
+    *stopped = NULL;
+}
