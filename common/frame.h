@@ -6,7 +6,7 @@
 #include "proto/dimid.pb-c.h"
 
 enum {
-    PROTOCOL_VERSION = 1,
+    WIRE_VERSION = 1,
     FRAME_HEADER = 4,
     /* How long after sending a request a client may trust the epoch in its reply. */
     LEASE_MS = 200,

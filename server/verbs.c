@@ -15,10 +15,10 @@ static dimid_status admit(struct connection *connection, const Wire__Request *he
     dimid_text token = {(const char *)hello->token.data, hello->token.len};
     if (!token_digest(token, &connection->token))
         return fail_memory(err);
-    if (hello->verb != WIRE__VERB__VERB_HELLO || hello->version != PROTOCOL_VERSION) {
+    if (hello->verb != WIRE__VERB__VERB_HELLO || hello->version != WIRE_VERSION) {
         server->metrics.denied++;
         return fail(err, DIMID_USAGE, "expected a HELLO in version %d of the protocol",
-                    PROTOCOL_VERSION);
+                    WIRE_VERSION);
     }
     if (!settings_admit(server->settings, &connection->token)) {
         server->metrics.denied++;
@@ -48,7 +48,7 @@ static dimid_status greet(struct request *request, dimid_error *err)
         dimensions[i].n_key = dimension->key.count;
     }
     Wire__Greeting greeting = WIRE__GREETING__INIT;
-    greeting.version = PROTOCOL_VERSION;
+    greeting.version = WIRE_VERSION;
     greeting.release = (char *)dimid_version();
     greeting.warehouse_id = (char *)request->server->schema->warehouse_id;
     greeting.iso_weeks = config->warehouse.week == WEEK_ISO;

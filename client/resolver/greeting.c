@@ -71,7 +71,7 @@ dimid_status resolver_dimension(dimid_client *client, const char *name,
     /* The daemon may have been reloaded since it greeted. */
     AUTO(call_end) struct call call = call_begin(client);
     Wire__Request hello = WIRE__REQUEST__INIT;
-    hello.version = PROTOCOL_VERSION;
+    hello.version = WIRE_VERSION;
     const Wire__Reply *reply = NULL;
     TRY(call_ask(&call, &hello, NULL, NULL, &reply, err));
     if (reply->greeting)

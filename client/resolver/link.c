@@ -161,7 +161,7 @@ static dimid_status greet(struct link *link, const struct daemon_config *config,
     TRY(dial(&link->channel, config->address.items[link->address], tls, deadline, err));
 
     Wire__Request hello = WIRE__REQUEST__INIT;
-    hello.version = PROTOCOL_VERSION;
+    hello.version = WIRE_VERSION;
     hello.token = frame_bytes(token);
     const Wire__Reply *reply = NULL;
     TRY(link_ask(link, &hello, deadline, &reply, err));
