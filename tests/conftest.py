@@ -52,6 +52,15 @@ def warehouse(new_warehouse):
     return made
 
 
+@pytest.fixture(scope="module")
+def module_warehouse(database, tmp_path_factory):
+    """One initialised warehouse for many small cases that do not disturb each other."""
+    made = Warehouse(database, tmp_path_factory.mktemp("warehouse"))
+    made.dimid("init")
+    yield made
+    made.close()
+
+
 @pytest.fixture
 def w(warehouse):
     """The same, in short."""

@@ -110,8 +110,8 @@ dimid_status ids_resolve(struct ids *ids, dimid_client *client, struct sorter *u
     if (!keys || !found)
         return fail_memory(err);
     TRY(spell_keys(ids, resolver_catalog(client)->week, &arena, keys, err));
-    TRY(resolver_resolve(client, ids->filling->dimension, keys, count, found, note_problem, ids,
-                         err));
+    TRY((used ? resolver_resolve : resolver_lookup)(client, ids->filling->dimension, keys, count,
+                                                    found, note_problem, ids, err));
     for (size_t i = 0; i < count; i++)
         TRY(take_id(ids, i, keys[i], found[i], used, err));
     ids->resolved += count;
