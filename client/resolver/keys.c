@@ -110,12 +110,11 @@ static dimid_status find_ids(dimid_client *client, struct batch *batch, dimid_ba
     return status;
 }
 
-static dimid_status find_joined(dimid_client *client, Wire__Verb verb,
-                                const struct dimension *dimension, const dimid_text *keys,
-                                size_t count, uint64_t *ids, dimid_bad_key_fn *bad_key,
-                                void *context, dimid_error *err)
+dimid_status resolver_resolve(dimid_client *client, const struct dimension *dimension,
+                              const dimid_text *keys, size_t count, uint64_t *ids,
+                              dimid_bad_key_fn *bad_key, void *context, dimid_error *err)
 {
-    struct batch batch = {verb, NULL, keys, count};
+    struct batch batch = {WIRE__VERB__VERB_RESOLVE, NULL, keys, count};
     batch.ids = ids;
     TRY(resolver_dimension(client, dimension->name, &batch.dimension, err));
     return find_ids(client, &batch, bad_key, context, err);
@@ -129,22 +128,6 @@ dimid_status resolver_lookup(dimid_client *client, const struct dimension *dimen
     batch.ids = ids;
     TRY(resolver_dimension(client, dimension->name, &batch.dimension, err));
     return find_ids(client, &batch, bad_key, context, err);
-}
-
-dimid_status resolver_resolve(dimid_client *client, const struct dimension *dimension,
-                              const dimid_text *keys, size_t count, uint64_t *ids,
-                              dimid_bad_key_fn *bad_key, void *context, dimid_error *err)
-{
-    return find_joined(client, WIRE__VERB__VERB_RESOLVE, dimension, keys, count, ids, bad_key,
-                       context, err);
-}
-
-dimid_status resolver_lookup(dimid_client *client, const struct dimension *dimension,
-                             const dimid_text *keys, size_t count, uint64_t *ids,
-                             dimid_bad_key_fn *bad_key, void *context, dimid_error *err)
-{
-    return find_joined(client, WIRE__VERB__VERB_LOOKUP, dimension, keys, count, ids, bad_key,
-                       context, err);
 }
 
 static dimid_status check_part_count(const struct dimension *dimension, size_t count,

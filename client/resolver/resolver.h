@@ -36,11 +36,6 @@ MUST_CHECK dimid_status resolver_lookup(dimid_client *client, const struct dimen
                                         const dimid_text *keys, size_t count, uint64_t *ids,
                                         dimid_bad_key_fn *bad_key, void *context, dimid_error *err);
 
-/* The same, but creates nothing: a key that is new gets id 0, and is not bad. */
-MUST_CHECK dimid_status resolver_lookup(dimid_client *client, const struct dimension *dimension,
-                                        const dimid_text *keys, size_t count, uint64_t *ids,
-                                        bad_key_fn *bad_key, void *context, dimid_error *err);
-
 /* Tells every daemon in reach that its cache disagrees with the tables. From its return on,
  * neither they nor their clients give an id that they learnt before. */
 MUST_CHECK dimid_status resolver_flush(dimid_client *client, dimid_error *err);
