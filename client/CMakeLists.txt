@@ -6,8 +6,9 @@ target_link_libraries(dimid_client PUBLIC dimid_common)
 include(source/source.cmake)
 include(library.cmake)
 
-file(GLOB sources CONFIGURE_DEPENDS cli/*.c)
+file(GLOB sources CONFIGURE_DEPENDS cli/*.c report/*.c)
 add_executable(dimid ${sources})
+dimid_embed(dimid client/report/page.css)
 target_link_libraries(dimid PRIVATE dimid_client)
 
 add_subdirectory(job)

@@ -2,6 +2,7 @@
 # Times an optimised build beside its peers; see tests/bench.
 source scripts/lib.sh
 
+need_packages time
 build
 cd tests
 exec "$PYTHON" -m bench "$@"

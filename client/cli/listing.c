@@ -31,8 +31,41 @@ static void hold_json(struct listing *listing, const dimid_text *cells)
     buf_string(&listing->held, "}\n");
 }
 
+static void hold_csv_text(struct buf *out, dimid_text text)
+{
+    size_t room = 4 * text.size + 5;
+    g_autofree char *printable = g_malloc(room);
+    text_printable(text, printable, room);
+    bool quoted = strpbrk(printable, ",;\"") != NULL;
+    buf_string(out, quoted ? "\"" : "");
+    /* In some countries a spreadsheet also starts a cell after a semicolon, quotes or not. */
+    bool starts_cell = true;
+    for (const char *c = printable; *c; c++) {
+        if (starts_cell && strchr("=+-@", *c))
+            buf_byte(out, '\'');
+        starts_cell = *c == ';' || (starts_cell && (*c == ' ' || *c == '"'));
+        buf_append(out, *c == '"' ? "\"\"" : c, *c == '"' ? 2 : 1);
+    }
+    buf_string(out, quoted ? "\"" : "");
+}
+
+static void hold_csv(struct listing *listing, const dimid_text *cells)
+{
+    for (size_t i = 0; i < listing->column_count; i++) {
+        if (listing->columns[i].is_number)
+            buf_append(&listing->held, cells[i].data, cells[i].size);
+        else
+            hold_csv_text(&listing->held, cells[i]);
+        buf_byte(&listing->held, i + 1 < listing->column_count ? ',' : '\n');
+    }
+}
+
 static void hold_text(struct listing *listing, const dimid_text *cells)
 {
+    if (listing->style == LISTING_CSV) {
+        hold_csv(listing, cells);
+        return;
+    }
     for (size_t i = 0; i < listing->column_count; i++) {
         size_t room = 4 * cells[i].size + 5;
         char *cell = buf_reserve(&listing->held, room);
@@ -40,7 +73,7 @@ static void hold_text(struct listing *listing, const dimid_text *cells)
             return;
         text_printable(cells[i], cell, room);
         listing->held.size += strlen(cell);
-        if (listing->is_terminal) {
+        if (listing->is_aligned) {
             listing->widths[i] = size_max(listing->widths[i], display_width(cell));
             buf_byte(&listing->held, '\0');
         } else {
@@ -54,7 +87,8 @@ static void start(struct listing *listing)
     if (listing->started || listing->json)
         return;
     listing->started = true;
-    listing->is_terminal = isatty(STDOUT_FILENO);
+    listing->is_aligned = listing->style == LISTING_ALIGNED ||
+                          (listing->style == LISTING_AUTO && isatty(STDOUT_FILENO));
     dimid_text header[MAX_LISTING_COLUMNS];
     for (size_t i = 0; i < listing->column_count; i++)
         header[i] = text_of(listing->columns[i].name);
@@ -88,7 +122,7 @@ void listing_add(struct listing *listing, const dimid_text *cells)
         hold_json(listing, cells);
     else
         hold_text(listing, cells);
-    if (!listing->is_terminal)
+    if (!listing->is_aligned)
         print_held(listing);
 }
 
@@ -96,7 +130,7 @@ dimid_status listing_finish(struct listing *listing, dimid_error *err)
 {
     start(listing);
     dimid_status status = buf_check(&listing->held, err);
-    if (status == DIMID_OK && listing->is_terminal)
+    if (status == DIMID_OK && listing->is_aligned)
         print_aligned(listing);
     else if (status == DIMID_OK)
         print_held(listing);

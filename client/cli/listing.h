@@ -13,14 +13,21 @@ struct listing_column {
     bool is_number; /* right-aligned, and not quoted in JSON */
 };
 
-/* Set the first three members and leave the rest zero. */
+enum listing_style {
+    LISTING_AUTO,
+    LISTING_ALIGNED, /* in a pipe too */
+    LISTING_CSV      /* text that a spreadsheet would take for a formula gets a ' before it */
+};
+
+/* Set the first four members and leave the rest zero. */
 struct listing {
     const struct listing_column *columns;
     size_t column_count;
     bool json;
+    enum listing_style style; /* unless `json` */
 
-    bool started, is_terminal;
-    struct buf held; /* for a terminal: terminated cells, until their widths are known */
+    bool started, is_aligned;
+    struct buf held; /* if aligned: terminated cells, until their widths are known */
     size_t widths[MAX_LISTING_COLUMNS];
 };
 

@@ -8,7 +8,7 @@
 #include <glib.h>
 
 /* The files of sql/, oldest first. The version of a warehouse is the number it has had. */
-#define MIGRATIONS(X) X(001_schema) X(002_jobs)
+#define MIGRATIONS(X) X(001_schema) X(002_jobs) X(003_views)
 
 #define DECLARE(name) extern const char embedded_sql_##name##_sql[];
 #define POINT_AT(name) embedded_sql_##name##_sql,
@@ -23,6 +23,7 @@ enum {
 
 struct plan {
     const struct db *db;
+    const struct config *config;
     struct names *statements;
     struct arena *arena;
 };
@@ -65,10 +66,34 @@ static const char *exact_collation(const struct db *db)
     return db->is_mariadb ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin";
 }
 
+/* Replaces {NAME} with the dimension's table, and {NAME.*} with its key columns. A column that
+ * an earlier dimension has too is called NAME_COLUMN, since a view's columns must differ. */
+static void fill_in(GString *script, const struct config *config, const struct dimension *dimension)
+{
+    AUTO(buf_free) struct buf table = {0};
+    AUTO(buf_free) struct buf key = {0};
+    sql_append(&table, "%I", dimension->table);
+    for (size_t i = 0; i < dimension->key.count; i++) {
+        const char *column = dimension->key.items[i];
+        g_autofree char *longer = g_strconcat(dimension->name, "_", column, NULL);
+        bool is_taken = false;
+        for (const struct dimension *other = config->dimensions; other < dimension; other++)
+            is_taken |= names_have(&other->key, column);
+        sql_append(&key, "%s%I.%I AS %I", i ? ", " : "", dimension->name, column,
+                   is_taken ? longer : column);
+    }
+    g_autofree char *table_mark = g_strdup_printf("{%s}", dimension->name);
+    g_autofree char *key_mark = g_strdup_printf("{%s.*}", dimension->name);
+    g_string_replace(script, table_mark, buf_terminated(&table), 0);
+    g_string_replace(script, key_mark, buf_terminated(&key), 0);
+}
+
 static dimid_status plan_migration(const struct plan *plan, const char *script, dimid_error *err)
 {
     g_autoptr(GString) text = g_string_new(script);
     g_string_replace(text, "utf8mb4_nopad_bin", exact_collation(plan->db), 0);
+    for (size_t i = 0; i < plan->config->dimension_count; i++)
+        fill_in(text, plan->config, &plan->config->dimensions[i]);
     AUTO(buf_free) struct buf statement = {0};
     dimid_text rest = text_of(text->str);
     for (dimid_text line; text_split(&rest, '\n', &line);) {
@@ -157,7 +182,7 @@ dimid_status schema_plan(struct db *db, const struct config *config, int version
         TRY(buf_check(&sql, err));
         TRY(names_add(statements, arena, buf_text(&sql), err));
     }
-    const struct plan plan = {db, statements, arena};
+    const struct plan plan = {db, config, statements, arena};
     for (; version < schema_latest(); version++) {
         TRY(plan_migration(&plan, migrations[version], err));
         TRY(plan_version(&plan, version + 1, err));

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import importlib
+import os
 import pkgutil
 import signal
 import sys
@@ -11,7 +12,7 @@ import time
 import traceback
 from contextlib import closing
 
-from bench import workloads
+from bench import peers, workloads
 from bench.context import WORKLOADS, Bench
 
 
@@ -29,6 +30,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("names", nargs="*", metavar="WORKLOAD", help="see below, or `all`")
     parser.add_argument("--runs", type=int, default=3, help="take the median of these; default: 3")
     parser.add_argument("--scale", type=float, default=1, help="such as 0.01, for a quick run")
+    parser.add_argument("--mysql", action="store_true", help="run MySQL 8.4, not MariaDB")
     arguments = parser.parse_args()
     if arguments.runs < 1 or arguments.scale <= 0:
         parser.error("--runs and --scale must be positive")
@@ -57,6 +59,8 @@ def main() -> int:
     for module in pkgutil.iter_modules(workloads.__path__):
         importlib.import_module(f"{workloads.__name__}.{module.name}")
     arguments = parse_arguments()
+    if arguments.mysql:
+        os.environ["DIMID_MYSQLD"] = f"{peers.setup('mysql_env')}/bin/mysqld"
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with closing(Bench(arguments.runs, arguments.scale)) as bench:
         failed = [name for name in arguments.names if not succeeds(name, bench)]

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
+import re
 import subprocess
 import sys
 from functools import cache
 from pathlib import Path
 
-from harness import BIN, BUILD
+from harness import BIN, BUILD, ROOT
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "dimid"
 DRIVERS = Path(__file__).parent / "drivers"
@@ -20,16 +20,17 @@ def _quietly(*command: str | Path) -> None:
     subprocess.run(command, check=True, stdout=sys.stderr)
 
 
+def setup(function: str, *arguments: str) -> str:
+    """Calls a function of scripts/lib.sh, such as need_packages or conda_env, for its output."""
+    command = ["bash", "-c", 'source scripts/lib.sh && "$@"', "dev", function, *arguments]
+    return subprocess.check_output(command, cwd=ROOT, text=True).strip()
+
+
 @cache
 def python(*requirements: str) -> Path:
     """The interpreter of an environment that has these pip requirements."""
-    name = hashlib.sha256(" ".join(requirements).encode()).hexdigest()[:12]
-    folder = CACHE / "bench" / f"python-{name}"
-    if not (folder / "complete").exists():
-        _quietly(sys.executable, "-m", "venv", "--clear", folder)
-        _quietly(folder / "bin/pip", "install", "--quiet", *requirements)
-        (folder / "complete").touch()
-    return folder / "bin/python"
+    name = "bench-" + re.split(r"\W", requirements[0])[0]
+    return Path(setup("python_env", name, *requirements)) / "bin/python"
 
 
 def jar(artifact: str) -> Path:
@@ -45,6 +46,7 @@ def jar(artifact: str) -> Path:
 @cache
 def java(main: str, *artifacts: str) -> tuple[str, ...]:
     """The command that runs drivers/MAIN.java with these jars."""
+    setup("need_java")
     classes = BUILD / "tests" / "bench" / "classes"
     jars = ":".join(str(jar(artifact)) for artifact in artifacts)
     _quietly("javac", "-d", classes, "-cp", jars, "-sourcepath", DRIVERS, DRIVERS / f"{main}.java")

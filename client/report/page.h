@@ -1,0 +1,7 @@
+/* The report as one HTML page that loads nothing and runs no script. */
+#pragma once
+
+#include "client/report/report.h"
+
+/* Each ranking shows its `top` series. */
+void page_append(struct buf *out, const struct report *report, size_t top);

@@ -1,0 +1,286 @@
+#include "client/report/report.h"
+
+#include "common/text.h"
+
+#include <glib.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    TIMEOUT_S = 300
+};
+
+/* The columns that select_section gives. */
+enum {
+    AT_SERIES,
+    AT_PLATFORM,
+    AT_BROWSER,
+    AT_VERSION,
+    AT_DAY,
+    AT_USERS
+};
+
+struct reader {
+    struct report *report;
+    const struct report_query *query;
+    struct db db;
+    const char *dates, *platforms, *browsers; /* tables */
+    const char *calendar, *period;            /* columns of `dates` */
+    struct buf platform, browser, version;    /* the SQL for each name */
+};
+
+static void reader_free(struct reader *reader)
+{
+    db_close(&reader->db);
+    buf_free(&reader->platform);
+    buf_free(&reader->browser);
+    buf_free(&reader->version);
+}
+
+static const struct dimension *built_in(const struct config *config, const char *name)
+{
+    const struct dimension *dimension = config->dimensions;
+    while (strcmp(dimension->name, name) != 0)
+        dimension++;
+    return dimension;
+}
+
+/* Joins the key parts from `first` up to `end`, leaving out roll-ups: an adopted platform
+ * (website, 1.0) is "website 1.0", (website, all) is "website" and (all, all) is "all". */
+static void append_name(struct buf *sql, const char *alias, const struct names *key, size_t first,
+                        size_t end)
+{
+    sql_append(sql, "CONCAT_WS(' ', %S", first < end ? NULL : ROLL_UP);
+    for (size_t i = first; i < end; i++)
+        sql_append(sql, ", NULLIF(COALESCE(%s.%I, %S), %S)", alias, key->items[i], UNKNOWN_MEMBER,
+                   i == first ? NULL : ROLL_UP);
+    sql_append(sql, ")");
+}
+
+static dimid_status reader_open(struct reader *reader, const struct config *config,
+                                dimid_error *err)
+{
+    const struct dimension *platform = built_in(config, "platform");
+    const struct dimension *browser = built_in(config, "browser");
+    const struct dimension *date = built_in(config, DATE_DIMENSION);
+    reader->dates = date->table;
+    reader->calendar = date->key.items[0];
+    reader->period = date->key.items[1];
+    reader->platforms = platform->table;
+    reader->browsers = browser->table;
+    append_name(&reader->platform, "p", &platform->key, 0, platform->key.count);
+    append_name(&reader->browser, "b", &browser->key, 0, 1);
+    append_name(&reader->version, "b", &browser->key, 1, browser->key.count);
+    TRY(db_open(&reader->db, config, TIMEOUT_S, err));
+    return db_exec(&reader->db, err, "START TRANSACTION READ ONLY");
+}
+
+static dimid_status parse_day(const char *option, const char *text, int32_t *day, dimid_error *err)
+{
+    dimid_error cause;
+    if (text && day_parse(text_of(text), day, &cause) != DIMID_OK)
+        return fail(err, DIMID_USAGE, "--%s: %s", option, cause.message);
+    return DIMID_OK;
+}
+
+/* The first and last day that have figures. */
+static dimid_status read_span(struct reader *reader, const char *table, int32_t *first,
+                              int32_t *last, dimid_error *err)
+{
+    AUTO(db_rows_free) struct db_rows rows = {0};
+    TRY(db_select(&reader->db, &rows, err,
+                  "SELECT MIN(day), MAX(day) FROM (SELECT id, %I AS day FROM %I WHERE %I = 'day') d"
+                  " WHERE day >= '1000-01-01' AND id IN (SELECT date_dimension_id FROM %I)",
+                  reader->calendar, reader->dates, reader->period, table));
+    if (!db_next(&rows) || !db_text(&rows, 0).data)
+        return fail(err, DIMID_NOT_FOUND,
+                    "the warehouse has no daily figures yet; `dimid run users` publishes them");
+    TRY(day_parse(db_text(&rows, 0), first, err));
+    return day_parse(db_text(&rows, 1), last, err);
+}
+
+static dimid_status choose_days(struct reader *reader, dimid_error *err)
+{
+    struct report *report = reader->report;
+    const struct report_query *query = reader->query;
+    int32_t from = 0;
+    int32_t to = 0;
+    TRY(parse_day("from", query->from, &from, err));
+    TRY(parse_day("to", query->to, &to, err));
+    if (query->from && query->to && from > to)
+        return fail(err, DIMID_USAGE, "--from %s is after --to %s", query->from, query->to);
+
+    int32_t first = 0;
+    int32_t last = 0;
+    dimid_status status = read_span(reader, "stats_user", &first, &last, err);
+    if (status == DIMID_NOT_FOUND)
+        status = read_span(reader, "stats_device_browser", &first, &last, err);
+    TRY(status);
+    report->last_day = query->to ? MIN(to, last) : last;
+    report->first_day = MAX(first, query->from ? from : report->last_day - DEFAULT_REPORT_DAYS + 1);
+    if (report->first_day > report->last_day)
+        return fail(err, DIMID_NOT_FOUND, "no figures for those days; the warehouse has %s to %s",
+                    label_day(first).text, label_day(last).text);
+    report->day_count = (size_t)(report->last_day - report->first_day) + 1;
+    if (report->day_count > MAX_REPORT_DAYS)
+        return fail(err, DIMID_USAGE, "a report covers at most %d days", MAX_REPORT_DAYS);
+    report->has_figures = ARENA_NEW(&report->arena, bool, report->day_count);
+    return report->has_figures ? DIMID_OK : fail_memory(err);
+}
+
+static bool is_wanted(const struct report_query *query, enum breakdown breakdown)
+{
+    if (query->only != BREAKDOWNS)
+        return breakdown == query->only;
+    return breakdown == BY_DAY || (breakdown == BY_PLATFORM && !query->platform) ||
+           breakdown == (query->browser ? BY_VERSION : BY_BROWSER);
+}
+
+static dimid_status select_section(struct reader *reader, enum breakdown breakdown,
+                                   struct db_rows *rows, dimid_error *err)
+{
+    const struct report_query *query = reader->query;
+    bool has_browser = query->browser || breakdown >= BY_BROWSER;
+    AUTO(buf_free) struct buf sql = {0};
+    if (has_browser)
+        sql_append(&sql, "CONCAT(p.id, ' ', b.id), %b, %b, %b", &reader->platform, &reader->browser,
+                   &reader->version);
+    else
+        sql_append(&sql, "p.id, %b, %S, %S", &reader->platform, ROLL_UP, ROLL_UP);
+    sql_append(&sql,
+               ", d.%I, s.active_users, s.new_install_users, s.total_install_users FROM %I s"
+               " JOIN %I d ON d.id = s.date_dimension_id"
+               " JOIN %I p ON p.id = s.platform_dimension_id",
+               reader->calendar, has_browser ? "stats_device_browser" : "stats_user", reader->dates,
+               reader->platforms);
+    if (has_browser)
+        sql_append(&sql, " JOIN %I b ON b.id = s.browser_dimension_id AND %b %s %S",
+                   reader->browsers, &reader->version, breakdown == BY_VERSION ? "<>" : "=",
+                   ROLL_UP);
+    if (query->browser)
+        sql_append(&sql, " AND %b = %S", &reader->browser, query->browser);
+    sql_append(&sql, " WHERE d.%I = 'day' AND d.%I BETWEEN %S AND %S", reader->period,
+               reader->calendar, label_day(reader->report->first_day).text,
+               label_day(reader->report->last_day).text);
+    sql_append(&sql, " AND %b %s %S", &reader->platform,
+               breakdown == BY_PLATFORM && !query->platform ? "<>" : "=",
+               query->platform ? query->platform : ROLL_UP);
+    return db_select(&reader->db, rows, err, "SELECT %b ORDER BY p.id, %s d.%I", &sql,
+                     has_browser ? "b.id," : "", reader->calendar);
+}
+
+static dimid_text keep_text(struct arena *arena, dimid_text text)
+{
+    return (dimid_text){arena_copy(arena, text), text.size};
+}
+
+static dimid_status name_series(struct series *series, enum breakdown breakdown,
+                                const struct db_rows *rows, struct arena *arena, dimid_error *err)
+{
+    series->platform = keep_text(arena, db_text(rows, AT_PLATFORM));
+    series->browser = keep_text(arena, db_text(rows, AT_BROWSER));
+    series->version = keep_text(arena, db_text(rows, AT_VERSION));
+    if (!series->platform.data || !series->browser.data || !series->version.data)
+        return fail_memory(err);
+    series->name = breakdown == BY_BROWSER ? series->browser : series->platform;
+    if (breakdown == BY_VERSION)
+        series->name =
+            text_of(arena_printf(arena, "%s %s", series->browser.data, series->version.data));
+    return series->name.data ? DIMID_OK : fail_memory(err);
+}
+
+static dimid_status read_section(struct reader *reader, enum breakdown breakdown, dimid_error *err)
+{
+    struct report *report = reader->report;
+    AUTO(db_rows_free) struct db_rows rows = {0};
+    AUTO(buf_free) struct buf all = {0};
+    TRY(select_section(reader, breakdown, &rows, err));
+    struct point *point = ARENA_NEW(&report->arena, struct point, mysql_num_rows(rows.result) + 1);
+    if (!point)
+        return fail_memory(err);
+
+    struct series *series = NULL;
+    for (dimid_text id = {0}; db_next(&rows); point++) {
+        if (!series || !text_equal(id, db_text(&rows, AT_SERIES))) {
+            id = db_text(&rows, AT_SERIES);
+            buf_append(&all, &(struct series){.points = point}, sizeof(*series));
+            TRY(buf_check(&all, err));
+            series = BUF_ITEMS(&all, struct series) + BUF_COUNT(&all, struct series) - 1;
+            TRY(name_series(series, breakdown, &rows, &report->arena, err));
+        }
+        TRY(day_parse(db_text(&rows, AT_DAY), &point->day, err));
+        for (unsigned kind = 0; kind < USERS_KINDS; kind++)
+            point->users[kind] = db_signed(&rows, AT_USERS + kind);
+        report->has_figures[point->day - report->first_day] = true;
+        series->point_count++;
+    }
+
+    struct section *section = &report->sections[breakdown];
+    section->series = arena_alloc(&report->arena, all.size + 1);
+    if (!section->series)
+        return fail_memory(err);
+    memcpy(section->series, buf_text(&all).data, all.size);
+    section->count = BUF_COUNT(&all, struct series);
+    return DIMID_OK;
+}
+
+static int most_active_first(const void *left, const void *right)
+{
+    const struct series *a = left;
+    const struct series *b = right;
+    double gap = b->summary[USERS_ACTIVE] - a->summary[USERS_ACTIVE];
+    return gap != 0 ? (gap > 0) - (gap < 0) : text_compare(a->name, b->name);
+}
+
+static void summarise(struct section *section, size_t days_with_figures)
+{
+    for (size_t i = 0; i < section->count; i++) {
+        struct series *series = &section->series[i];
+        for (size_t at = 0; at < series->point_count; at++) {
+            const int64_t *users = series->points[at].users;
+            series->summary[USERS_ACTIVE] += (double)users[USERS_ACTIVE];
+            series->summary[USERS_NEW] += (double)users[USERS_NEW];
+            series->summary[USERS_TOTAL] = (double)users[USERS_TOTAL];
+        }
+        series->summary[USERS_ACTIVE] /= (double)days_with_figures;
+    }
+    if (section->count)
+        qsort(section->series, section->count, sizeof(*section->series), most_active_first);
+}
+
+dimid_status report_read(struct report *report, const struct config *config,
+                         const struct report_query *query, dimid_error *err)
+{
+    report->warehouse = config->warehouse.database;
+    report->subject = arena_printf(
+        &report->arena, "%s%ssers on %s", query->browser ? query->browser : "",
+        query->browser ? " u" : "U", query->platform ? query->platform : "all platforms");
+    if (!report->subject)
+        return fail_memory(err);
+
+    AUTO(reader_free) struct reader reader = {.report = report, .query = query};
+    TRY(reader_open(&reader, config, err));
+    TRY(choose_days(&reader, err));
+    for (enum breakdown breakdown = 0; breakdown < BREAKDOWNS; breakdown++)
+        if (is_wanted(query, breakdown))
+            TRY(read_section(&reader, breakdown, err));
+
+    size_t days_with_figures = 0;
+    for (size_t i = 0; i < report->day_count; i++)
+        days_with_figures += report->has_figures[i];
+    if (days_with_figures == 0)
+        return fail(err, DIMID_NOT_FOUND,
+                    "no figures for the platform '%s' and the browser '%s' from %s to %s",
+                    query->platform ? query->platform : ROLL_UP,
+                    query->browser ? query->browser : ROLL_UP, label_day(report->first_day).text,
+                    label_day(report->last_day).text);
+    for (enum breakdown breakdown = 0; breakdown < BREAKDOWNS; breakdown++)
+        summarise(&report->sections[breakdown], days_with_figures);
+    return DIMID_OK;
+}
+
+void report_free(struct report *report)
+{
+    arena_free(&report->arena);
+}
