@@ -129,7 +129,7 @@ const struct command load_command = {
                "any other from the field of its own name.\n\n"
                "  dimid load stats_user users.tsv\n"
                "  dimid load stats_user clicks.csv.gz --add active_users --id clicks/2027-01-02\n"
-               "  dimid load orders output/ --columns order_id,-,amount --rejects bad.tsv\n",
+               "  dimid load orders output/ --columns order_id,-,amount --rejects bad.csv\n",
     .max_arguments = SIZE_MAX,
     .run = run,
 };

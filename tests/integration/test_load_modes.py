@@ -1,0 +1,156 @@
+"""Modes, merge rules and keys."""
+
+import pytest
+
+from harness.loads import counts, load, refused, tsv
+
+PLAIN = "CREATE TABLE t (k INT PRIMARY KEY, v INT, other INT DEFAULT 9)"
+
+
+def rows(w, columns="*"):
+    return w.sql(f"SELECT {columns} FROM t ORDER BY 1")
+
+
+def test_upsert_inserts_new_keys_and_leaves_unmentioned_columns_alone(w):
+    w.sql(f"{PLAIN}; INSERT INTO t VALUES (1, 1, 5)")
+    summary = load(w, "t", tsv("K v", [(2, 20), (1, 10), (2, 21)]))
+    assert counts(summary) == (3, 2, 1, 0)
+    assert rows(w) == [(1, 10, 5), (2, 21, 9)]
+
+
+@pytest.mark.parametrize("mode", ["upsert", "update"])
+def test_every_rule_but_replace_passes_over_null_on_either_side(w, mode):
+    w.sql(
+        "CREATE TABLE t (k INT PRIMARY KEY, r INT, a INT, p INT, lo INT, hi INT);"
+        "INSERT INTO t VALUES (1, 3, 3, 3, 3, 3), (2, NULL, NULL, NULL, NULL, NULL),"
+        " (3, 3, 3, 3, 3, 3)"
+    )
+    given = [(1, *[None] * 5), (2, *[4] * 5), (3, *[2] * 5), (3, *[7] * 5), (3, *[None] * 5)]
+    rules = ["--add=a", "--keep=p", "--min=lo", "--max=hi"]
+    load(w, "t", tsv("k r a p lo hi", given), "--mode", mode, *rules)
+    assert rows(w) == [(1, None, 3, 3, 3, 3), (2, 4, 4, 4, 4, 4), (3, None, 12, 3, 2, 7)]
+
+
+def test_update_to_the_value_already_there_is_not_missing(w):
+    w.sql(f"{PLAIN}; INSERT INTO t VALUES (1, 1, 5)")
+    assert counts(load(w, "t", tsv("k v", [(1, 1)]), "--mode=update")) == (1, 1, 0, 0)
+
+
+def test_update_of_a_missing_key_names_its_line_and_changes_nothing(w):
+    w.sql(f"{PLAIN}; INSERT INTO t VALUES (1, 1, 5)")
+    message = refused(w, "t", tsv("k v", [(1, 2), (7, 2)]), "--mode=update")
+    assert "in.tsv:3: no stored row has this key" in message
+    assert rows(w) == [(1, 1, 5)]
+
+
+@pytest.mark.parametrize("index", ["", ", KEY (city)", ", KEY (k, city)"])
+def test_update_on_any_columns_changes_every_match(w, index):
+    w.sql(
+        f"CREATE TABLE t (k INT PRIMARY KEY, city VARCHAR(9), n INT{index});"
+        "INSERT INTO t VALUES (1, 'a', 1), (2, 'a', 2), (3, 'b', 3), (4, NULL, 4)"
+    )
+    text = tsv("city n", [("a", 10), ("c", 5), ("a", 100)])
+    summary = load(w, "t", text, "--mode=update", "--key=city", "--add=n", "--rejects=bad.csv")
+    assert counts(summary) == (3, 1, 1, 1)
+    assert rows(w, "k, n") == [(1, 111), (2, 112), (3, 3), (4, 4)]
+
+
+def test_update_without_an_index_reads_the_table_once(w):
+    w.sql("CREATE TABLE t (k TEXT, v INT)")
+    load(w, "t", tsv("k v", ((f"key{i}", 0) for i in range(3000))), "--mode=insert")
+    scanned = "SHOW GLOBAL STATUS LIKE 'Handler_read_rnd_next'"
+    before = int(w.sql(scanned)[0][1])
+    load(w, "t", tsv("k v", ((f"key{i}", 1) for i in range(3000))), "--mode=update", "--key=k")
+    assert int(w.sql(scanned)[0][1]) - before < 30_000
+    assert w.value("SELECT SUM(v) FROM t") == 3000
+
+
+def test_insert_appends_to_a_table_without_a_key_in_the_order_given(w):
+    w.sql("CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, v INT)")
+    assert "--mode insert" in refused(w, "t", tsv("v", [(3,)]), code=64)
+    load(w, "t", tsv("v", [(3,), (1,), (3,)]), "--mode=insert")
+    assert [v for _, v in rows(w)] == [3, 1, 3]
+
+
+def test_insert_combines_repeats_only_under_a_rule(w):
+    w.sql(PLAIN)
+    text = tsv("k v", [(1, 1), (1, 2)])
+    assert "in.tsv:3: duplicate key" in refused(w, "t", text, "--mode=insert")
+    load(w, "t", text, "--mode=insert", "--add=v")
+    assert rows(w, "k, v") == [(1, 3)]
+
+
+def test_a_collision_on_a_second_unique_key_never_overwrites_that_row(w):
+    w.sql(
+        "CREATE TABLE t (k INT PRIMARY KEY, mail VARCHAR(9) UNIQUE, v INT);"
+        "INSERT INTO t VALUES (1, 'a', 1), (2, 'b', 2)"
+    )
+    text = tsv("k mail v", [(3, "a", 30), (2, "a", 20), (4, "d", 40), (1, "a", 10)])
+    assert counts(load(w, "t", text, "--rejects=bad.csv")) == (4, 2, 0, 2)
+    assert rows(w) == [(1, "a", 10), (2, "b", 2), (4, "d", 40)]
+
+
+def test_reruns_burn_no_auto_increment_ids(w):
+    w.sql("CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, k INT UNIQUE, v INT)")
+    for v in range(3):
+        load(w, "t", tsv("k v", [(k, v) for k in range(7)]))
+    load(w, "t", tsv("k v", [(k, 5) for k in range(8)]))
+    assert w.sql("SELECT MAX(id), SUM(v) FROM t") == [(8, 40)]
+
+
+def test_a_required_column_may_be_left_out_for_rows_that_exist(w):
+    w.sql(
+        "CREATE TABLE t (k INT PRIMARY KEY, v INT, must INT NOT NULL);"
+        "INSERT INTO t VALUES (1, 1, 5)"
+    )
+    assert "must" in refused(w, "t", tsv("k v", [(1, 2), (2, 2)]))
+    load(w, "t", tsv("k v", [(1, 2)]))
+    assert rows(w) == [(1, 2, 5)]
+
+
+def test_constraints_judge_the_merged_row_and_not_the_input(w):
+    w.sql(
+        "CREATE TABLE t (k INT PRIMARY KEY, n INT NOT NULL, CHECK (n >= 0));"
+        "INSERT INTO t VALUES (2, 10), (3, 10), (4, 10)"
+    )
+    text = tsv("k n", [(1, 1), (2, -3), (3, None), (4, -11), (5, -1), (6, None)])
+    assert counts(load(w, "t", text, "--add=n", "--rejects=bad.csv")) == (6, 3, 0, 3)
+    assert rows(w) == [(1, 1), (2, 7), (3, 10), (4, 10)]
+
+
+@pytest.mark.parametrize(
+    "collation", ["utf8mb4_general_ci", "utf8mb4_unicode_ci", "latin1_swedish_ci"]
+)
+@pytest.mark.parametrize("extra", ["", ", id INT AUTO_INCREMENT UNIQUE"])
+def test_rows_combine_where_the_tables_collation_takes_their_keys_for_equal(w, collation, extra):
+    w.sql(f"CREATE TABLE t (k VARCHAR(9) COLLATE {collation} PRIMARY KEY, v INT, n INT{extra})")
+    text = tsv("k v n", [("é", 1, 1), ("e ", 2, 1), ("E", 3, 1), ("f", 4, 1)])
+    assert counts(load(w, "t", text, "--add=n")) == (4, 2, 2, 0)
+    assert rows(w, "k, v, n") == [("é", 3, 3), ("f", 4, 1)]
+
+
+def test_a_key_that_the_character_set_lacks_is_not_taken_for_a_question_mark(w):
+    w.sql("CREATE TABLE t (k VARCHAR(9) CHARACTER SET latin1 PRIMARY KEY, n INT)")
+    load(w, "t", tsv("k n", [("?", 1), ("中", 10)]), "--add=n", "--rejects=bad.csv")
+    assert rows(w) == [("?", 1)]
+
+
+def test_two_filled_unique_keys_need_a_choice(w):
+    w.sql("CREATE TABLE t (a INT UNIQUE, b INT UNIQUE); INSERT INTO t VALUES (1, 1)")
+    assert "choose with --key" in refused(w, "t", tsv("a b", [(1, 2)]), code=64)
+    load(w, "t", tsv("a b", [(2, 1)]), "--key=b")
+    assert rows(w) == [(2, 1)]
+
+
+@pytest.mark.parametrize("mode", ["upsert", "update"])
+def test_a_table_that_is_all_key(w, mode):
+    w.sql("CREATE TABLE t (a INT, b INT, PRIMARY KEY (b, a)); INSERT INTO t VALUES (1, 2)")
+    assert counts(load(w, "t", tsv("a b", [(1, 2), (1, 2)]), "--mode", mode)) == (2, 1, 1, 0)
+    assert rows(w) == [(1, 2)]
+
+
+def test_names_stay_names_in_sql(w):
+    w.sql("CREATE TABLE `a``%s;` (`key` INT PRIMARY KEY, `v``$s%I` TEXT)")
+    for mode in ("upsert", "update"):
+        load(w, "a`%s;", tsv("key v`$s%I", [(1, "'); --" + mode)]), "--mode", mode)
+    assert w.sql("SELECT * FROM `a``%s;`") == [(1, "'); --update")]
