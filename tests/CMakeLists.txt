@@ -5,7 +5,7 @@ foreach(source IN LISTS units)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-  target_link_libraries(${name} PRIVATE dimid_client PkgConfig::cmocka)
+  target_link_libraries(${name} PRIVATE dimid_job PkgConfig::cmocka)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 

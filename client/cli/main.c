@@ -6,7 +6,7 @@
 
 /* In the order of --help. */
 #define COMMANDS(X) \
-    X(init) X(resolve) X(lookup) X(list) X(status) X(load) X(publish) X(loads) X(report)
+    X(init) X(resolve) X(lookup) X(list) X(status) X(load) X(run) X(publish) X(loads) X(report)
 
 #define DECLARE(name) extern const struct command name##_command;
 #define POINT_AT(name) &name##_command,

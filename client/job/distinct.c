@@ -188,10 +188,10 @@ static bool is_full(const struct tally *tally)
 
 dimid_status count_distinct(void *context, struct crew *crew, size_t number, dimid_error *err)
 {
+    (void)number;
     struct job_run *run = context;
     AUTO(tally_free) struct tally tally = {run, &run->plan, {run->buckets}, {run->rows}};
     for (size_t shard = 0; crew_take(crew, SHARD_COUNT, &shard);) {
-        TRY(run_tick(run, number, err));
         map_free(&tally.pairs);
         TRY(shards_take(run->pairs, shard, &tally.pairs, err));
         TRY(link_pairs(&tally, err));

@@ -144,12 +144,12 @@ static void fill_measures(const struct job_plan *plan, const struct facts *facts
 }
 
 static dimid_status output_shard(struct job_run *run, size_t shard, struct row *row,
-                                 uint64_t *count, dimid_error *err)
+                                 dimid_error *err)
 {
     AUTO(map_free) struct map rows = {0};
     TRY(shards_take(run->rows, shard, &rows, err));
     struct item *item = NULL;
-    for (size_t at = 0; (item = item_next(&rows.log, &at)); ++*count) {
+    for (size_t at = 0; (item = item_next(&rows.log, &at)); run->counts.rows++) {
         dimid_text key = item_key(item);
         uint32_t table = index_take(&key);
         row->count = 0;
@@ -174,7 +174,7 @@ static dimid_status output_days(const struct job_run *run, const struct facts *f
     return DIMID_OK;
 }
 
-dimid_status output_rows(struct job_run *run, uint64_t *count, dimid_error *err)
+dimid_status output_rows(struct job_run *run, dimid_error *err)
 {
     const struct job_plan *plan = &run->plan;
     char *day_texts =
@@ -185,10 +185,8 @@ dimid_status output_rows(struct job_run *run, uint64_t *count, dimid_error *err)
         day_format(plan->days.first + (int32_t)day, day_texts + day * (DAY_TEXT_SIZE + 1));
 
     struct row row = {day_texts};
-    *count = 0;
     for (size_t shard = 0; shard < SHARD_COUNT; shard++) {
-        TRY(run_tick(run, 0, err));
-        TRY(output_shard(run, shard, &row, count, err));
+        TRY(output_shard(run, shard, &row, err));
     }
     for (size_t t = 0; t < plan->job->table_count; t++)
         TRY(output_days(run, &plan->facts[t], &row, err));

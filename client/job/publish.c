@@ -136,22 +136,6 @@ static dimid_status drop_blank_rows(const struct facts *facts, struct db *db, co
     return db_exec(db, err, "DELETE fact FROM %I fact WHERE %b", facts->table.name, &where);
 }
 
-static dimid_status check_opening(const struct job_step *step, const struct total *total,
-                                  dimid_error *err)
-{
-    int32_t opening = 0;
-    TRY(total_opening(total, &opening, err));
-    if (step->days.first >= opening || step->days.force)
-        return DIMID_OK;
-    char text[DAY_TEXT_SIZE + 1];
-    day_format(opening, text);
-    return fail(err, DIMID_USAGE,
-                "%s is before the opening of %s.%s on %s, so the adopted totals count it already; "
-                "--force replaces the day's other figures and leaves the totals alone",
-                step->first, total->facts->table.name, total->facts->measures[total->measure]->name,
-                text);
-}
-
 static dimid_status before_rows(void *context, struct db *db, dimid_error *err)
 {
     struct job_step *step = context;
@@ -161,9 +145,8 @@ static dimid_status before_rows(void *context, struct db *db, dimid_error *err)
         struct facts *facts = &step->facts[t];
         AUTO(buf_free) struct buf days = {0};
         TRY(facts_describe(db, job, &job->tables[t], &step->arena, facts, err));
-        for (size_t m = 0; m < job->measure_count; m++)
-            if (facts->measures[m] && job->measures[m].totalled)
-                TRY(check_opening(step, &(struct total){db, facts, m}, err));
+        if (!step->days.force)
+            TRY(totals_check_opening(db, facts, step->days.first, err));
         TRY(facts_narrow(db, facts, &step->arena, err));
         TRY(list_days(step, db, facts, &days, err));
         TRY(clear_days(facts, db, buf_terminated(&days), err));
@@ -265,7 +248,7 @@ dimid_status job_attach(dimid_writer *writer, dimid_text definition, struct job_
     buf_append(&made->definition, definition.data, definition.size);
     TRY(buf_check(&made->dates, err));
     TRY(buf_check(&made->definition, err));
-    if (made->days.allow_empty)
+    if (made->days.allow_empty && !writer_settings(writer)->dry_run)
         TRY(create_days(made, writer, err));
 
     writer_set_step(writer, &(struct writer_step){made, "jobs", before_rows, after_rows,

@@ -20,10 +20,10 @@ static dimid_status roll_up_shard(struct job_run *run, size_t shard, struct feed
 
 dimid_status roll_up(void *context, struct crew *crew, size_t number, dimid_error *err)
 {
+    (void)number;
     struct job_run *run = context;
     AUTO(feeder_free) struct feeder rows = {run->rows};
     for (size_t shard = 0; crew_take(crew, SHARD_COUNT, &shard);) {
-        TRY(run_tick(run, number, err));
         TRY(roll_up_shard(run, shard, &rows, err));
     }
     return feeder_flush(&rows, err);

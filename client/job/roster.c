@@ -38,12 +38,15 @@ uint32_t roster_parent(const struct roster *roster, uint32_t member)
 static uint32_t enrol(struct roster *roster, size_t group, uint64_t id, dimid_text key,
                       uint32_t parent)
 {
-    const uint64_t identity[] = {group, id};
-    dimid_text bytes = {(const char *)identity, sizeof(identity)};
+    roster->identity.size = 0;
+    buf_append(&roster->identity, (uint64_t[]){group, id}, 2 * sizeof(uint64_t));
+    if (id == 0)
+        buf_append(&roster->identity, key.data, key.size);
+    dimid_text bytes = buf_text(&roster->identity);
     size_t count = roster->by_id.item_count;
     struct item *item = map_get(&roster->by_id, (uint32_t)hash_of(bytes, roster->plan->seed), bytes,
                                 sizeof(struct member) + key.size);
-    if (!item)
+    if (!item || roster->identity.failed)
         return 0;
     if (roster->by_id.item_count > count) {
         struct member *value = item_value(item);
@@ -56,6 +59,7 @@ static uint32_t enrol(struct roster *roster, size_t group, uint64_t id, dimid_te
 void roster_free(struct roster *roster)
 {
     map_free(&roster->by_id);
+    buf_free(&roster->identity);
 }
 
 static const struct group *group_of(const struct spellings *spellings)
@@ -194,8 +198,9 @@ dimid_status spellings_resolve(struct spellings *spellings, dimid_error *err)
     dimid_text rest = buf_text(&spellings->keys);
     for (size_t i = 0; i < count; i++)
         keys[i] = sized_take(&rest);
-    TRY(resolver_resolve(roster->client, roster->plan->dimensions[spellings->group], keys, count,
-                         ids, on_bad_key, spellings, err));
+    TRY((roster->is_dry ? resolver_lookup : resolver_resolve)(
+        roster->client, roster->plan->dimensions[spellings->group], keys, count, ids, on_bad_key,
+        spellings, err));
 
     pthread_mutex_lock(&roster->lock);
     dimid_status status = enrol_pending(spellings, keys, ids, err);

@@ -11,12 +11,15 @@
 /* A member is a number from 1, and 0 is none. */
 #define MEMBER_PENDING UINT32_MAX
 
-/* Shared by the threads of a run. Set `plan`, `client` and `lock`, and leave the rest zero. */
+/* Shared by the threads of a run. Set the first four members and leave the rest zero. */
 struct roster {
     const struct job_plan *plan;
     dimid_client *client;
+    bool is_dry; /* new keys get no id, and are told apart by their bytes */
     pthread_mutex_t lock;
+
     struct map by_id;
+    struct buf identity;
 };
 
 void roster_free(struct roster *roster);

@@ -19,13 +19,8 @@ enum {
     MEMORY_PER_THREAD = 16 << 20
 };
 
-dimid_status run_tick(const struct job_run *run, size_t thread, dimid_error *err)
-{
-    const struct job_hooks *hooks = &run->request->hooks;
-    return thread == 0 && hooks->tick ? hooks->tick(hooks->context, err) : DIMID_OK;
-}
-
-static dimid_status check_request(const struct job_request *request, dimid_error *err)
+static dimid_status check_request(const struct job_request *request,
+                                  const struct load_options *options, dimid_error *err)
 {
     const struct job_days *days = &request->days;
     if (days->last < days->first)
@@ -38,22 +33,12 @@ static dimid_status check_request(const struct job_request *request, dimid_error
                     request->job->name);
     AUTO(arena_free) struct arena arena = {0};
     struct names fields;
-    return request->is_task ? job_partition(request->job, &arena, &fields, err) : DIMID_OK;
+    return options->prepare ? job_partition(request->job, &arena, &fields, err) : DIMID_OK;
 }
 
-static dimid_status open_source(struct job_run *run, const struct config *config, dimid_error *err)
+static dimid_status check_fields(const struct job_run *run, dimid_error *err)
 {
     const struct job *job = run->plan.job;
-    run->source_request = (struct source_request){.config = config,
-                                                  .options = &run->request->input.options,
-                                                  .inputs = run->request->input.inputs,
-                                                  .wanted = job->fields,
-                                                  .ignore_others = true};
-    if (job->time != NO_NAME) {
-        run->source_request.from_ms = run->timeline.from_ms;
-        run->source_request.to_ms = run->timeline.to_ms;
-    }
-    TRY(source_open(&run->source_request, &run->source, err));
     for (size_t f = 0; f < job->fields.count && !source_is_empty(run->source); f++)
         if (!source_has(run->source, f) && !names_have(&job->optional, job->fields.items[f]))
             return fail(err, DIMID_BAD_DATA,
@@ -100,17 +85,19 @@ static dimid_status prepare_writer(struct job_run *run, dimid_writer *writer, di
 dimid_status job_run_open(const struct job_request *request, dimid_writer *writer,
                           struct job_run **run, dimid_error *err)
 {
-    TRY(check_request(request, err));
+    TRY(check_request(request, writer_settings(writer), err));
     AUTO(job_run_close) struct job_run *made = calloc(1, sizeof(*made));
     if (!made)
         return fail_memory(err);
     struct job_plan *plan = &made->plan;
     made->request = request;
+    made->is_task = writer_settings(writer)->prepare;
     made->roster.plan = plan;
+    made->roster.is_dry = writer_settings(writer)->dry_run;
     pthread_mutex_init(&made->lock, NULL);
     pthread_mutex_init(&made->roster.lock, NULL);
 
-    TRY(job_plan_make(plan, request->job, &request->days, &request->input.style, writer, err));
+    TRY(job_plan_make(plan, request->job, &request->days, &request->style, writer, err));
     TRY(timeline_make(&made->timeline, &plan->days, &plan->style, &plan->arena, err));
     made->day_events = ARENA_NEW(&plan->arena, uint64_t, job_day_count(&plan->days));
     if (!made->day_events)
@@ -118,14 +105,18 @@ dimid_status job_run_open(const struct job_request *request, dimid_writer *write
     TRY(prepare_writer(made, writer, err));
     TRY(resolver_open(writer_config(writer), writer_limits(writer).timeout_ms, &made->roster.client,
                       err));
-    TRY(open_source(made, writer_config(writer), err));
     *run = g_steal_pointer(&made);
     return DIMID_OK;
 }
 
-struct source *job_run_source(const struct job_run *run)
+struct source_request job_run_wants(const struct job_run *run)
 {
-    return run->source;
+    struct source_request request = {.wanted = run->plan.job->fields, .ignore_others = true};
+    if (run->plan.job->time != NO_NAME) {
+        request.from_ms = run->timeline.from_ms;
+        request.to_ms = run->timeline.to_ms;
+    }
+    return request;
 }
 
 /* The step refuses an empty day too, but only here is it known where the events went. */
@@ -136,7 +127,7 @@ static dimid_status check_days(const struct job_run *run, dimid_error *err)
     size_t empty = 0;
     while (empty < job_day_count(days) && run->day_events[empty])
         empty++;
-    if (empty == job_day_count(days) || days->allow_empty || run->request->is_task)
+    if (empty == job_day_count(days) || days->allow_empty || run->is_task)
         return DIMID_OK;
 
     char first[DAY_TEXT_SIZE + 1];
@@ -160,18 +151,20 @@ static void drop_shards(struct shards **shards)
     malloc_trim(0);
 }
 
-dimid_status job_run_compute(struct job_run *run, struct job_counts *counts, uint64_t *rows,
+dimid_status job_run_compute(struct job_run *run, struct source *source, struct job_counts *counts,
                              dimid_error *err)
 {
+    run->source = source;
+    TRY(check_fields(run, err));
     TRY(crew_run(run->threads, scan_events, run, err));
     TRY(check_days(run, err));
-    *counts = run->counts;
     TRY(crew_run(run->threads, count_distinct, run, err));
     drop_shards(&run->pairs);
     TRY(crew_run(run->threads, roll_up, run, err));
     drop_shards(&run->buckets);
-    TRY(output_rows(run, rows, err));
+    TRY(output_rows(run, err));
     drop_shards(&run->rows);
+    *counts = run->counts;
     return DIMID_OK;
 }
 
@@ -180,7 +173,6 @@ void job_run_close(struct job_run **run)
     struct job_run *it = *run;
     if (!it)
         return;
-    source_close(&it->source);
     shards_close(&it->pairs);
     shards_close(&it->buckets);
     shards_close(&it->rows);

@@ -6,8 +6,6 @@
  * counted until all of it is known to be good. */
 #include "client/job/stages.h"
 
-#include <inttypes.h>
-
 enum {
     MAX_HELD_BYTES = 512 * 1024
 };
@@ -53,12 +51,11 @@ static dimid_status reject(struct scanner *scanner, const char *input, const str
     const struct job_hooks *hooks = &scanner->run->request->hooks;
     if (err->status != DIMID_BAD_DATA)
         return err->status;
-    if (!hooks->reject)
-        return error_context(err, "%s:%" PRIu64, input, record->line);
     scanner->counts.rejected++;
     dimid_error reason = *err;
     pthread_mutex_lock(&scanner->run->lock);
-    dimid_status status = hooks->reject(hooks->context, input, record, reason.message, fields, err);
+    dimid_status status = hooks->reject(hooks->context, &(struct batch){input, 1, record, fields},
+                                        reason.message, err);
     pthread_mutex_unlock(&scanner->run->lock);
     return status;
 }
@@ -241,7 +238,8 @@ dimid_status scan_events(void *context, struct crew *crew, size_t number, dimid_
     size_t width = run->plan.job->fields.count;
     struct batch batch;
     do {
-        TRY(run_tick(run, number, err));
+        if (number == 0)
+            run->request->hooks.progress(run->request->hooks.context);
         TRY(reader_next(scanner.reader, &batch, err));
         scanner.counts.read += batch.count;
         for (size_t i = 0; i < batch.count; i++)

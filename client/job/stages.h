@@ -11,7 +11,7 @@ struct job_run {
     const struct job_request *request;
     struct job_plan plan;
     struct timeline timeline;
-    struct source_request source_request;
+    bool is_task; /* it sees a share of the events only */
     struct source *source;
     struct roster roster;
     size_t threads;
@@ -30,9 +30,6 @@ struct job_run {
     struct job_step *step;
 };
 
-/* Calls the tick hook if this is thread number 0. */
-MUST_CHECK dimid_status run_tick(const struct job_run *run, size_t thread, dimid_error *err);
-
 /* Each is a crew_fn whose context is the run. */
 crew_fn scan_events;    /* source -> pairs, buckets */
 crew_fn count_distinct; /* pairs -> buckets, rows */
@@ -40,4 +37,4 @@ crew_fn roll_up;        /* buckets -> rows */
 
 MUST_CHECK dimid_status output_open(struct job_run *run, dimid_writer *writer, dimid_error *err);
 /* rows -> the writer */
-MUST_CHECK dimid_status output_rows(struct job_run *run, uint64_t *count, dimid_error *err);
+MUST_CHECK dimid_status output_rows(struct job_run *run, dimid_error *err);

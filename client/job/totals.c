@@ -27,7 +27,8 @@ static void append_subject(const struct total *total, struct buf *sql)
     sql_append(sql, "target = %S AND measure = %S", total->facts->table.name, total_column(total));
 }
 
-dimid_status total_opening(const struct total *total, int32_t *day, dimid_error *err)
+/* INT32_MIN for a total that was never opened, and so starts from zero. */
+static dimid_status total_opening(const struct total *total, int32_t *day, dimid_error *err)
 {
     AUTO(buf_free) struct buf subject = {0};
     AUTO(db_rows_free) struct db_rows rows = {0};
@@ -35,6 +36,25 @@ dimid_status total_opening(const struct total *total, int32_t *day, dimid_error 
     TRY(db_select(total->db, &rows, err, "SELECT day FROM dimid_openings WHERE %b", &subject));
     *day = INT32_MIN;
     return db_next(&rows) ? day_parse(db_text(&rows, 0), day, err) : DIMID_OK;
+}
+
+dimid_status totals_check_opening(struct db *db, const struct facts *facts, int32_t first,
+                                  dimid_error *err)
+{
+    for (size_t m = 0; m < facts->job->measure_count; m++) {
+        int32_t opening = INT32_MIN;
+        if (facts->measures[m] && facts->job->measures[m].totalled)
+            TRY(total_opening(&(struct total){db, facts, m}, &opening, err));
+        if (first >= opening)
+            continue;
+        char text[DAY_TEXT_SIZE + 1];
+        day_format(opening, text);
+        return fail(err, DIMID_USAGE,
+                    "%s.%s opens on %s, and its adopted totals count the days before already; "
+                    "--force replaces such a day's other figures and leaves the totals alone",
+                    facts->table.name, facts->measures[m]->name, text);
+    }
+    return DIMID_OK;
 }
 
 dimid_status total_open(const struct total *total, dimid_error *err)

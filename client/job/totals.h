@@ -14,8 +14,9 @@ struct total {
     const char *dates; /* from facts_dates */
 };
 
-/* The first day that the total covers; INT32_MIN if it was never opened, and starts from zero. */
-MUST_CHECK dimid_status total_opening(const struct total *total, int32_t *day, dimid_error *err);
+/* Fails if `first` lies before the opening of one of the table's totals. */
+MUST_CHECK dimid_status totals_check_opening(struct db *db, const struct facts *facts,
+                                             int32_t first, dimid_error *err);
 
 /* Records each key's last total as its opening. Does nothing if the total is in use already. */
 MUST_CHECK dimid_status total_open(const struct total *total, dimid_error *err);

@@ -17,7 +17,7 @@ for source in tests/fuzz/fuzz_${DIMID_FUZZ_TARGET:-*}.c; do
     rm -rf "$work/corpus"
     mkdir -p "$work/corpus"
     seeds=tests/fuzz/seeds/${name#fuzz_}
-    [[ ! -d $seeds ]] || cp -r "$seeds/." "$work/corpus"
+    [[ ! -d $seeds ]] || cp -rL "$seeds/." "$work/corpus"
     "build-fuzz/tests/fuzz/$name" "${limits[@]}" -timeout=10 -artifact_prefix="$work/" \
         "$work/corpus" >"$work/log" 2>&1 || { tail -n 80 "$work/log" && die "$name failed"; }
     echo "$name: $(tail -n 1 "$work/log")"

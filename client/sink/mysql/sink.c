@@ -72,7 +72,8 @@ static dimid_status describe(struct sink *sink, const char *name, struct arena *
                              struct table *table, dimid_error *err)
 {
     struct mysql_sink *self = own(sink);
-    if (strncmp(name, "dimid_", strlen("dimid_")) == 0)
+    /* A job loads its days along with its rows. */
+    if (strncmp(name, "dimid_", strlen("dimid_")) == 0 && strcmp(name, "dimid_days") != 0)
         return fail(err, DIMID_USAGE, "%s is one of dimid's own tables", name);
     TRY(ensure_connected(self, self->settings.timeout_s, err));
     if (table_describe(&self->session.db, name, arena, table, err) != DIMID_OK)
