@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, datetime, timedelta, timezone
 from typing import NamedTuple
 
 from harness import Warehouse
@@ -25,7 +25,7 @@ def day(number: int) -> str:
 
 
 def ms(instant: str) -> int:
-    return round(datetime.fromisoformat(instant).timestamp() * 1000)
+    return round(datetime.fromisoformat(instant.replace("Z", "+00:00")).timestamp() * 1000)
 
 
 def visit(number: int, user: str, pl: str = "web", browser: str = "Chrome/1") -> Event:
@@ -53,11 +53,11 @@ def model(events: Iterable[Event], days: Collection[str]) -> Figures:
     active, new = defaultdict(set), defaultdict(set)
     for event in events:
         if event.s_time and event.pl and event.u_ud:
-            on = str(datetime.fromtimestamp(int(event.s_time) // 1000, UTC).date())
+            on = str(datetime.fromtimestamp(int(event.s_time) // 1000, timezone.utc).date())
             for key in _keys(event):
-                active[on, *key].add(event.u_ud)
+                active[(on, *key)].add(event.u_ud)
                 if event.en == "e_l":
-                    new[on, *key].add(event.u_ud)
+                    new[(on, *key)].add(event.u_ud)
     figures = {}
     for key in {row[1:] for row in active}:
         total = 0

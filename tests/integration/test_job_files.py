@@ -4,9 +4,9 @@ from datetime import date, datetime
 from decimal import Decimal
 
 import pytest
+from jobs import day, launch, model, published, tsv
 
 from harness import ROOT
-from jobs import day, launch, model, published, tsv
 
 USAGE, BAD_DATA = 64, 65
 SEEN = "SELECT app_token, user_id, commit_time, version, channel, city FROM app_first_seen"
@@ -41,9 +41,9 @@ def test_first_seen_keeps_each_users_numerically_earliest_record_intact(w):
 
 def test_first_seen_breaks_ties_the_same_way_in_any_order_and_memory(w):
     rng = random.Random(1)
+    texts = ["a", "b", "b" * 40]
     records = [
-        ("app", f"u{rng.randrange(3000)}", rng.randrange(8, 12))
-        + tuple(rng.choice(["a", "b", "b" * 40]) for _ in range(3))
+        ("app", f"u{rng.randrange(3000)}", rng.randrange(8, 12), *rng.choices(texts, k=3))
         for _ in range(20_000)
     ]
     expected = {record[1]: record for record in sorted(records, reverse=True)}

@@ -3,9 +3,9 @@ import random
 import signal
 
 import pytest
+from jobs import Event, day, launch, model, ms, published, tsv, visit
 
 from harness import wait_until
-from jobs import Event, day, launch, model, ms, published, tsv, visit
 
 USAGE, BAD_DATA = 64, 65
 
