@@ -208,7 +208,7 @@ dimid_status config_load(const char *path, struct config **config, dimid_error *
     *config = calloc(1, sizeof(**config));
     if (!*config)
         return fail_memory(err);
-    dimid_status status = read_config(*config, path && *path ? path : "/etc/dimid/dimid.conf", err);
+    dimid_status status = read_config(*config, path && *path ? path : DEFAULT_CONFIG, err);
     if (status != DIMID_OK)
         config_free(config);
     return status;

@@ -45,7 +45,9 @@ struct config {
     struct arena arena;
 };
 
-/* A NULL path means $DIMID_CONFIG, else /etc/dimid/dimid.conf. */
+#define DEFAULT_CONFIG "/etc/dimid/dimid.conf"
+
+/* A NULL path means $DIMID_CONFIG, else DEFAULT_CONFIG. */
 MUST_CHECK dimid_status config_load(const char *path, struct config **config, dimid_error *err);
 
 /* Takes the pointer's address, to suit AUTO. */

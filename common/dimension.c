@@ -2,6 +2,8 @@
 
 #include "common/text.h"
 
+#include <glib.h>
+
 bool dimension_is_date(const struct dimension *dimension)
 {
     return strcmp(dimension->name, DATE_DIMENSION) == 0;
@@ -14,6 +16,13 @@ bool dimension_equal(const struct dimension *a, const struct dimension *b)
     for (size_t i = 0; equal && i < a->key.count; i++)
         equal = strcmp(a->key.items[i], b->key.items[i]) == 0;
     return equal;
+}
+
+bool dimension_fills(const struct dimension *dimension, const char *column)
+{
+    size_t size = strlen(dimension->name);
+    return g_ascii_strncasecmp(column, dimension->name, size) == 0 &&
+           g_ascii_strcasecmp(column + size, DIMENSION_SUFFIX) == 0;
 }
 
 dimid_status key_join(struct buf *key, const dimid_text *parts, size_t count, dimid_error *err)

@@ -16,6 +16,7 @@ enum {
 
 #define DATE_DIMENSION "date"
 #define UNKNOWN_MEMBER "unknown"
+#define DIMENSION_SUFFIX "_dimension_id"
 
 /* The table's primary key is its auto-increment column `id`. */
 struct dimension {
@@ -26,6 +27,9 @@ struct dimension {
 
 bool dimension_is_date(const struct dimension *dimension);
 bool dimension_equal(const struct dimension *a, const struct dimension *b);
+
+/* Whether `column` is named DIM_dimension_id for this dimension. */
+bool dimension_fills(const struct dimension *dimension, const char *column);
 
 /* Appends the key made of `count` parts, of which a blank or NULL one becomes `unknown`. */
 MUST_CHECK dimid_status key_join(struct buf *key, const dimid_text *parts, size_t count,

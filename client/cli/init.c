@@ -1,4 +1,5 @@
 #include "client/cli/cli.h"
+#include "client/warehouse/adopt.h"
 #include "client/warehouse/schema.h"
 #include "client/warehouse/token.h"
 
@@ -15,6 +16,8 @@ static dimid_status run(struct cli *cli, dimid_error *err)
     TRY(db_open(&db, config, SCHEMA_TIMEOUT_S, err));
     TRY(schema_lock(&db, err));
     TRY(schema_version(&db, &version, err));
+    if (version == 0)
+        TRY(adopt_check_unneeded(&db, config, err));
     TRY(schema_plan(&db, config, version, &statements, &cli->arena, err));
     TRY(token_create(config->daemon.token_file, err));
     TRY(schema_run(&db, &statements, err));

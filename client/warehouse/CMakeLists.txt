@@ -3,3 +3,4 @@ file(GLOB migrations CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_
 add_library(dimid_warehouse STATIC ${sources})
 target_link_libraries(dimid_warehouse PUBLIC dimid_client)
 dimid_embed(dimid_warehouse ${migrations})
+dimid_use(dimid_warehouse expat)

@@ -114,6 +114,8 @@ static dimid_status set_rule(struct plan *plan, enum rule rule, const char *name
     if (layout->key_count == 0)
         return fail(err, DIMID_USAGE, "--%s %s: rows that are appended have nothing to merge with",
                     option, name);
+    if (at < layout->key_count && rule == RULE_KEEP)
+        return DIMID_OK; /* as a key does anyway */
     if (at < layout->key_count)
         return fail(err, DIMID_USAGE, "--%s %s: that column is part of the key", option, name);
     if (loaded->rule != RULE_REPLACE && loaded->rule != rule)

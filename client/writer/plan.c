@@ -7,7 +7,6 @@
 
 #include <glib.h>
 
-#define DIMENSION_SUFFIX "_dimension_id"
 #define DATE_FIELDS "date, date_type"
 
 /* An option's NAME=VALUE items. */

@@ -1,0 +1,207 @@
+from datetime import date, datetime
+
+import pytest
+
+REFUSED = 65
+OLD_WAREHOUSE = """
+ALTER DATABASE CHARACTER SET utf8mb3;
+CREATE TABLE dimension_platform (id INT AUTO_INCREMENT PRIMARY KEY, platform_name VARCHAR(45));
+CREATE TABLE dimension_browser (
+    id INT AUTO_INCREMENT PRIMARY KEY, browser_name VARCHAR(45), browser_version VARCHAR(255)
+) CHARSET utf8mb4 ROW_FORMAT = COMPACT;
+CREATE TABLE dimension_date (
+    id INT AUTO_INCREMENT PRIMARY KEY, year INT, season INT, month INT, week INT, day INT,
+    calendar DATE, type ENUM ('year', 'season', 'month', 'week', 'day'));
+CREATE TABLE stats_user (
+    date_dimension_id INT, platform_dimension_id INT, active_users INT DEFAULT 0,
+    new_install_users INT DEFAULT 0, total_install_users INT DEFAULT 0, created DATE,
+    PRIMARY KEY (platform_dimension_id, date_dimension_id));
+
+INSERT INTO dimension_platform VALUES (1, 'all'), (4, 'website');
+INSERT INTO dimension_date VALUES
+    (9, 2019, 2, 6, 23, 3, '2019-06-03', 'day'), (2, 2019, 2, 6, 23, 4, '2019-06-04', 'day');
+INSERT INTO stats_user VALUES
+    (9, 1, 30, 30, 30, NULL), (9, 4, 30, 30, 30, NULL), (2, 1, 20, 12, 42, NULL);
+"""
+# The row of the 4th belongs to a second spelling of `website`, and to a second row for that day.
+DUPLICATES = """
+INSERT INTO dimension_platform VALUES (7, 'Website');
+INSERT INTO dimension_date VALUES (11, 2019, 2, 6, 23, 4, '2019-06-04', 'day');
+INSERT INTO stats_user VALUES (11, 7, 20, 12, 42, NULL);
+"""
+
+
+@pytest.fixture
+def old(empty_warehouse):
+    empty_warehouse.sql(OLD_WAREHOUSE)
+    return empty_warehouse
+
+
+def snapshot(w):
+    return {
+        name: (w.sql(f"SHOW CREATE TABLE {name}"), sorted(w.sql(f"SELECT * FROM {name}"), key=str))
+        for (name,) in w.sql("SHOW TABLES")
+    }
+
+
+def facts(w):
+    return w.sql("SELECT * FROM stats_user ORDER BY 1, 2")
+
+
+def refusal(w, *options):
+    before = snapshot(w)
+    plan = w.dimid("adopt", "--apply", "--json", *options, check=REFUSED).json()
+    assert snapshot(w) == before
+    return "\n".join(plan["obstacles"])
+
+
+def test_the_plan_changes_nothing_and_is_a_script_that_runs(old):
+    old.sql(DUPLICATES)
+    before = snapshot(old)
+    script = old.dimid("adopt").stdout
+    assert snapshot(old) == before
+    assert not old.token_file.exists()
+    assert "id 7 ('Website') repeats id 4" in script
+
+    old.sql(script)
+    assert old.dimid("adopt", "--json").json()["statements"] == []
+
+
+def test_ids_and_facts_stay_and_totals_go_on(old):
+    before = facts(old)
+    old.dimid("adopt", "--apply")
+    assert facts(old) == before
+    assert old.dimid("resolve", "platform", "WEBSITE").lines == ["4"]
+
+    events = "s_time\ten\tpl\tu_ud\n1559736000000\te_l\twebsite\tu1\n"
+    old.dimid("run", "users", "-d", "2019-06-05", stdin=events)
+    totals = old.sql(
+        "SELECT platform_dimension_id, total_install_users FROM stats_user"
+        " JOIN dimension_date ON id = date_dimension_id WHERE calendar = %s ORDER BY 1",
+        date(2019, 6, 5),
+    )
+    assert totals == [(1, 43), (4, 31)]
+
+
+def test_duplicates_merge_into_the_oldest_id(old):
+    old.sql(DUPLICATES)
+    old.dimid("adopt", "--apply")
+    assert old.sql("SELECT id FROM dimension_platform ORDER BY id") == [(1,), (4,)]
+    assert [row[:3] for row in facts(old)] == [(2, 1, 20), (2, 4, 20), (9, 1, 30), (9, 4, 30)]
+
+
+def test_facts_that_collide_only_after_both_merges_stop_everything(old):
+    old.sql(DUPLICATES + "INSERT INTO stats_user VALUES (2, 4, 5, 5, 5, NULL)")
+    assert "`date_dimension_id`) = (4, 2)" in refusal(old)
+
+
+def test_null_keys_and_odd_dates_are_listed_and_kept(old):
+    old.sql(
+        "INSERT INTO dimension_platform VALUES (20, NULL), (21, NULL);"
+        "INSERT INTO dimension_date VALUES (30, 2019, 2, 6, 23, 3, '2019-06-07', 'day')"
+    )
+    findings = "\n".join(old.dimid("adopt", "--apply", "--json").json()["findings"])
+    assert all(part in findings for part in ["id 20 has NULL", "id 21 has NULL", "id 30 ('2019"])
+    assert "id 9 " not in findings
+    assert old.value("SELECT COUNT(*) FROM dimension_platform") == 4
+
+
+def test_keys_that_differ_only_near_their_end_stay_apart(empty_warehouse):
+    w = empty_warehouse
+    w.configure("[dimension page]\nkey = url")
+    w.sql("CREATE TABLE dimension_page (id INT AUTO_INCREMENT PRIMARY KEY, url VARCHAR(760))")
+    w.sql(
+        "INSERT INTO dimension_page (url) VALUES (%s), (%s), (%s)", *["页" * 759 + c for c in "aba"]
+    )
+    w.dimid("adopt", "--apply")
+    assert w.sql("SELECT id FROM dimension_page ORDER BY id") == [(1,), (2,)]
+
+
+def test_a_column_beside_the_key_needs_a_ruling(old):
+    old.sql(
+        "ALTER TABLE dimension_platform ADD platform_version VARCHAR(10) DEFAULT '1';"
+        "INSERT INTO dimension_platform VALUES (5, 'website', '2')"
+    )
+    assert "Is dimension_platform.platform_version part of the key?" in refusal(old)
+    assert "differ in" in refusal(old, "--plain", "dimension_platform.platform_version")
+
+    old.configure("[dimension platform]\nkey = platform_name, platform_version")
+    old.dimid("adopt", "--apply")
+    rows = "platform_name\tplatform_version\tdate\tactive_users\nwebsite\t2\t2019-06-04\t8\n"
+    old.dimid("load", "stats_user", stdin=rows)
+    assert old.value("SELECT active_users FROM stats_user WHERE platform_dimension_id = 5") == 8
+
+
+@pytest.mark.parametrize(
+    ("ruling", "expected"),
+    [(["--reference", "orders.platform_id=platform"], 4), (["--plain", "orders.platform_id"], 7)],
+)
+def test_a_column_that_may_hold_ids_needs_a_ruling(old, ruling, expected):
+    old.sql(DUPLICATES + "CREATE TABLE orders (platform_id INT); INSERT INTO orders VALUES (7)")
+    assert "Does orders.platform_id hold ids" in refusal(old)
+    old.dimid("adopt", "--apply", *ruling)
+    assert old.value("SELECT platform_id FROM orders") == expected
+
+
+def test_a_foreign_key_is_followed_and_time_stamps_stay(old):
+    old.sql(
+        DUPLICATES + "CREATE TABLE visits (source INT,"
+        " seen DATETIME DEFAULT CURRENT_TIMESTAMP ON UPDATE CURRENT_TIMESTAMP,"
+        " FOREIGN KEY (source) REFERENCES dimension_platform (id) ON DELETE CASCADE);"
+        "INSERT INTO visits VALUES (7, '2019-06-04')"
+    )
+    old.dimid("adopt", "--apply")
+    assert old.sql("SELECT * FROM visits") == [(4, datetime(2019, 6, 4))]
+
+
+def test_myisam_tables_move_to_innodb_with_their_zero_dates(old):
+    old.sql(
+        DUPLICATES + "SET sql_mode = ''; UPDATE stats_user SET created = '0000-00-00';"
+        "ALTER TABLE stats_user ENGINE = MyISAM; ALTER TABLE dimension_date ENGINE = MyISAM"
+    )
+    old.dimid("adopt", "--apply")
+    assert old.sql("SHOW TABLE STATUS WHERE Engine = 'MyISAM'") == []
+    assert {row[5] for row in facts(old)} == {"0000-00-00"}
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("dimension_platform MODIFY id INT", "AUTO_INCREMENT"),
+        ("dimension_platform CHANGE platform_name name VARCHAR(45)", "has no column platform_name"),
+        ("dimension_platform MODIFY platform_name TEXT", "too wide"),
+        ("dimension_platform ADD owner INT NOT NULL", "no value for dimension_platform.owner"),
+        ("stats_user DROP active_users", "has no column active_users"),
+    ],
+)
+def test_a_definition_that_cannot_serve_is_named(old, change, message):
+    old.sql(f"ALTER TABLE {change}")
+    assert message in refusal(old)
+
+
+@pytest.mark.parametrize(
+    "at", [b"DELETE gone", b"ADD UNIQUE KEY (`platform_name", b"INTO dimid_opening_totals"]
+)
+def test_an_interrupted_run_is_finished_by_the_next(old, at):
+    old.sql(DUPLICATES)
+    proxy, config = old.database_proxy()
+    proxy.cut(at, "before_reply")
+    assert "run again" in old.dimid("adopt", "--apply", config=config, check=75).stderr
+    old.dimid("adopt", "--apply")
+    assert [row[:2] for row in facts(old)] == [(2, 1), (2, 4), (9, 1), (9, 4)]
+    assert old.sql("SELECT total FROM dimid_opening_totals") == [(42,), (42,)]
+    assert old.dimid("adopt", "--json").json()["statements"] == []
+
+
+def test_a_key_cannot_break_out_of_its_comment(old):
+    old.sql("INSERT INTO dimension_platform VALUES (8, %s), (9, %s)", *["\nDROP \x1b[2J"] * 2)
+    script = old.dimid("adopt").stdout
+    assert "repeats id 8" in script
+    assert "\nDROP" not in script
+    assert "\x1b" not in script
+
+
+def test_init_leaves_an_old_warehouse_to_adopt(old):
+    before = snapshot(old)
+    assert "dimid adopt" in old.dimid("init", check=64).stderr
+    assert snapshot(old) == before
