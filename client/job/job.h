@@ -2,6 +2,7 @@
  * A job is read-only once parsed, and can be shared between threads. */
 #pragma once
 
+#include "client/job/brief.h"
 #include "client/source/source.h"
 #include "common/value/value.h"
 
@@ -17,6 +18,7 @@ enum {
 struct condition {
     size_t field;
     dimid_text value;
+    struct brief brief; /* of the value, if it is short enough */
 };
 
 /* Holds where every condition does. */

@@ -6,10 +6,34 @@ enum {
     MIN_SLOTS = 64
 };
 
+static size_t slots_for(size_t items)
+{
+    return items / 5 * 8 + 8;
+}
+
+struct map map_within(char *memory, size_t size)
+{
+    size_t count = MIN_SLOTS;
+    while (2 * count * sizeof(struct map_slot) <= size / 4)
+        count *= 2;
+    size_t taken = count * sizeof(struct map_slot);
+    return (struct map){.log = {.data = memory + taken, .capacity = size - taken},
+                        .slots = (struct map_slot *)(void *)memory,
+                        .slot_count = count,
+                        .is_borrowed = true};
+}
+
+bool map_fits(const struct map *map, const struct buf *log)
+{
+    size_t most_items = log->size / (sizeof(struct item) + ITEM_ALIGN);
+    return log->size < map->log.capacity - map->log.size &&
+           slots_for(map->item_count + most_items) <= map->slot_count;
+}
+
 bool map_reserve(struct map *map, size_t extra)
 {
-    size_t wanted = (map->item_count + extra) / 5 * 8 + 8;
-    if (wanted <= map->slot_count)
+    size_t wanted = slots_for(map->item_count + extra);
+    if (wanted <= map->slot_count || map->is_borrowed)
         return true;
     size_t count = size_max(map->slot_count, MIN_SLOTS);
     while (count < wanted)
@@ -76,7 +100,9 @@ void map_clear(struct map *map)
 
 void map_free(struct map *map)
 {
-    buf_free(&map->log);
-    free(map->slots);
+    if (!map->is_borrowed) {
+        buf_free(&map->log);
+        free(map->slots);
+    }
     *map = (struct map){0};
 }

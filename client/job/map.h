@@ -31,6 +31,7 @@ struct map {
     struct buf log;
     struct map_slot *slots;
     size_t slot_count, item_count;
+    bool is_borrowed; /* see map_within */
 };
 
 static inline uint64_t hash_of(dimid_text bytes, uint64_t seed)
@@ -109,6 +110,13 @@ static inline struct item *map_find(const struct map *map, uint32_t hash, dimid_
     const struct map_slot *slot = map->slot_count ? map_probe(map, hash, key) : NULL;
     return slot && slot->place ? map_item(map, slot) : NULL;
 }
+
+/* An empty map in `size` bytes of zeros that belong to the caller. It cannot grow, so ask map_fits
+ * before adding to it. */
+struct map map_within(char *memory, size_t size);
+
+/* Whether the items of `log` can be added without growing. */
+bool map_fits(const struct map *map, const struct buf *log);
 
 /* Makes sure of slots for `extra` more items; false without memory. */
 MUST_CHECK bool map_reserve(struct map *map, size_t extra);

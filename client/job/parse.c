@@ -47,6 +47,8 @@ static dimid_status parse_filter(struct job *job, const struct names *where, str
                         where->items[filter->count]);
         TRY(use_field(job, sides[0], &condition->field, err));
         condition->value = text_of(sides[1]);
+        if (condition->value.size <= MAX_BRIEF_SIZE)
+            condition->brief = brief_of(condition->value);
         for (size_t i = 0; i < filter->count; i++)
             if (filter->conditions[i].field == condition->field)
                 return fail(err, DIMID_USAGE, "every `where` must hold, but two test '%s'",

@@ -40,11 +40,18 @@ MUST_CHECK dimid_status job_plan_make(struct job_plan *plan, const struct job *j
                                       dimid_writer *writer, dimid_error *err);
 void job_plan_free(struct job_plan *plan);
 
+static inline bool condition_holds(const struct condition *condition, const dimid_text *fields)
+{
+    dimid_text field = text_trim(fields[condition->field]);
+    if (size_max(field.size, condition->value.size) > MAX_BRIEF_SIZE)
+        return text_equal(field, condition->value);
+    return brief_equal(brief_of(field), condition->brief);
+}
+
 static inline bool filter_holds(const struct filter *filter, const dimid_text *fields)
 {
-    for (const struct condition *condition = filter->conditions;
-         condition < filter->conditions + filter->count; condition++)
-        if (!text_equal(text_trim(fields[condition->field]), condition->value))
-            return false;
-    return true;
+    bool holds = true;
+    for (size_t i = 0; i < filter->count; i++)
+        holds &= condition_holds(&filter->conditions[i], fields);
+    return holds;
 }

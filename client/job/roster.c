@@ -117,30 +117,45 @@ static dimid_status add_spelling(struct spellings *spellings, uint32_t hash, dim
     return buf_check(&spellings->pending, err);
 }
 
-/* Fields that hold a NUL could be taken for others that do, but all of those are refused. */
-static dimid_text join_fields(struct spellings *spellings, const dimid_text *fields)
+/* The key of a spelling is a brief of each field, or where one is too long for that, their bytes.
+ * The top bit of the hash tells the two kinds apart. */
+static dimid_status find_by_bytes(struct spellings *spellings, const dimid_text *fields,
+                                  struct item **item, dimid_error *err)
 {
     const struct group *group = group_of(spellings);
-    if (group->field_count == 1)
-        return fields[group->fields[0]];
     spellings->joined.size = 0;
+    for (size_t i = 0; i < group->field_count; i++)
+        sized_append(&spellings->joined, fields[group->fields[i]]);
+    TRY(buf_check(&spellings->joined, err));
+    dimid_text key = buf_text(&spellings->joined);
+    uint32_t hash = (uint32_t)hash_of(key, spellings->roster->plan->seed) | 1U << 31;
+    *item = map_find(&spellings->known, hash, key);
+    return *item ? DIMID_OK : add_spelling(spellings, hash, key, fields, item, err);
+}
+
+static dimid_status find_spelling(struct spellings *spellings, const dimid_text *fields,
+                                  struct item **item, dimid_error *err)
+{
+    const struct group *group = group_of(spellings);
+    struct brief briefs[MAX_KEY_PARTS];
+    uint64_t mixed = spellings->roster->plan->seed;
     for (size_t i = 0; i < group->field_count; i++) {
-        buf_append(&spellings->joined, fields[group->fields[i]].data,
-                   fields[group->fields[i]].size);
-        buf_byte(&spellings->joined, '\0');
+        if (fields[group->fields[i]].size > MAX_BRIEF_SIZE)
+            return find_by_bytes(spellings, fields, item, err);
+        briefs[i] = brief_of(fields[group->fields[i]]);
+        mixed = brief_hash(briefs[i], mixed);
     }
-    return buf_text(&spellings->joined);
+    dimid_text key = {(const char *)briefs, group->field_count * sizeof(*briefs)};
+    uint32_t hash = (uint32_t)mixed & INT32_MAX;
+    *item = map_find(&spellings->known, hash, key);
+    return *item ? DIMID_OK : add_spelling(spellings, hash, key, fields, item, err);
 }
 
 dimid_status spellings_find(struct spellings *spellings, const dimid_text *fields, uint32_t *member,
                             dimid_error *err)
 {
-    dimid_text text = join_fields(spellings, fields);
-    TRY(buf_check(&spellings->joined, err));
-    uint32_t hash = (uint32_t)hash_of(text, spellings->roster->plan->seed);
-    struct item *item = map_find(&spellings->known, hash, text);
-    if (!item)
-        TRY(add_spelling(spellings, hash, text, fields, &item, err));
+    struct item *item = NULL;
+    TRY(find_spelling(spellings, fields, &item, err));
     const struct spelling *spelling = item_value(item);
     *member = spelling->member;
     if (!*member)

@@ -1,7 +1,11 @@
 /* A feeder collects a small batch for each shard and merges it in one go. That takes one lock for
  * dozens of items, and lets their cache misses overlap, which is most of the cost of a large table.
  *
- * A shard that outgrows its share of the memory appends its log to a scratch file and starts
+ * A shard starts on the heap. Once it is large it moves to its share of one block of huge pages,
+ * since with small ones nearly every item would wait for the page tables too. A small run never
+ * touches that block.
+ *
+ * A shard that outgrows its share appends its log to a scratch file and starts
  * empty. Taking the shard merges those pieces back in, so an item is written and read at most once
  * and nothing is sorted. The file has no name, and is gone however the process ends. */
 #include "client/job/shards.h"
@@ -11,12 +15,12 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum {
     PREFETCHED_ITEMS = 64,
-    CACHE_LINE = 64,
-    MAX_RESERVED_LOG = 4 << 20
+    MIN_SHARE = 4096
 };
 
 struct extent {
@@ -31,6 +35,7 @@ struct shard {
 
 struct shards {
     struct shard shards[SHARD_COUNT];
+    char *block;
     size_t share;
     merge_fn *merge;
     const void *context;
@@ -44,10 +49,18 @@ struct shards {
 dimid_status shards_open(size_t memory, const char *folder, merge_fn *merge, const void *context,
                          struct shards **shards, dimid_error *err)
 {
+    size_t share = size_max(memory / SHARD_COUNT / MIN_SHARE, 1) * MIN_SHARE;
     struct shards *all = aligned_alloc(_Alignof(struct shards), sizeof(*all));
-    if (!all)
+    char *block = all ? mmap(NULL, share * SHARD_COUNT, PROT_READ | PROT_WRITE,
+                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)
+                      : MAP_FAILED;
+    if (block == MAP_FAILED) {
+        free(all);
         return fail_memory(err);
-    *all = (struct shards){.share = memory / SHARD_COUNT,
+    }
+    madvise(block, share * SHARD_COUNT, MADV_HUGEPAGE);
+    *all = (struct shards){.block = block,
+                           .share = share,
                            .merge = merge,
                            .context = context,
                            .folder = folder,
@@ -72,6 +85,7 @@ void shards_close(struct shards **shards)
     pthread_mutex_destroy(&all->file_lock);
     if (all->fd >= 0)
         close(all->fd);
+    munmap(all->block, all->share * SHARD_COUNT);
     free(all);
     *shards = NULL;
 }
@@ -130,32 +144,51 @@ static dimid_status append_to_file(struct shards *all, dimid_text bytes, struct 
     return file_write(all->fd, bytes, "a temporary file (see --temp-dir)", err);
 }
 
-static dimid_status spill(struct shards *all, struct shard *shard, dimid_error *err)
+static dimid_status spill(struct shards *all, struct shard *shard, const struct buf *log,
+                          dimid_error *err)
 {
     struct extent extent;
     pthread_mutex_lock(&all->file_lock);
-    dimid_status status = append_to_file(all, buf_text(&shard->map.log), &extent, err);
+    dimid_status status = append_to_file(all, buf_text(log), &extent, err);
     pthread_mutex_unlock(&all->file_lock);
     TRY(status);
     buf_append(&shard->spilled, &extent, sizeof(extent));
-    map_clear(&shard->map);
     return buf_check(&shard->spilled, err);
+}
+
+static dimid_status merge_into_share(struct shards *all, struct shard *shard, const struct buf *log,
+                                     dimid_error *err)
+{
+    if (!map_fits(&shard->map, log) && shard->map.item_count) {
+        TRY(spill(all, shard, &shard->map.log, err));
+        map_clear(&shard->map);
+    }
+    if (!map_fits(&shard->map, log))
+        return spill(all, shard, log, err);
+    return merge_log(all, &shard->map, log, err);
+}
+
+static dimid_status merge_batch(struct shards *all, size_t index, const struct buf *batch,
+                                dimid_error *err)
+{
+    struct shard *shard = &all->shards[index];
+    if (shard->map.is_borrowed)
+        return merge_into_share(all, shard, batch, err);
+    TRY(merge_log(all, &shard->map, batch, err));
+    if (map_bytes(&shard->map) <= all->share / 8)
+        return DIMID_OK;
+    AUTO(map_free) struct map small = shard->map;
+    shard->map = map_within(all->block + index * all->share, all->share);
+    return merge_into_share(all, shard, &small.log, err);
 }
 
 dimid_status feeder_flush_shard(struct feeder *feeder, size_t index, dimid_error *err)
 {
-    struct shards *all = feeder->shards;
-    struct shard *shard = &all->shards[index];
-    struct buf *batch = &feeder->batches[index];
-    pthread_mutex_lock(&shard->lock);
-    /* Pages cost nothing until they are touched, whereas a log that grows is copied. */
-    if (!shard->map.log.data && batch->size >= FEEDER_BATCH_BYTES)
-        buf_reserve(&shard->map.log, size_min(all->share, MAX_RESERVED_LOG) + batch->capacity);
-    dimid_status status = merge_log(all, &shard->map, batch, err);
-    if (status == DIMID_OK && map_bytes(&shard->map) > all->share)
-        status = spill(all, shard, err);
-    pthread_mutex_unlock(&shard->lock);
-    batch->size = 0;
+    pthread_mutex_t *lock = &feeder->shards->shards[index].lock;
+    pthread_mutex_lock(lock);
+    dimid_status status = merge_batch(feeder->shards, index, &feeder->batches[index], err);
+    pthread_mutex_unlock(lock);
+    feeder->batches[index].size = 0;
     return status;
 }
 
@@ -191,8 +224,13 @@ static dimid_status read_extent(int fd, struct extent extent, struct buf *log, d
 dimid_status shards_take(struct shards *shards, size_t index, struct map *map, dimid_error *err)
 {
     struct shard *shard = &shards->shards[index];
-    *map = shard->map;
-    shard->map = (struct map){0};
+    if (shard->spilled.size == 0) {
+        *map = shard->map;
+        shard->map = (struct map){0};
+        return DIMID_OK;
+    }
+    *map = (struct map){0};
+    TRY(merge_log(shards, map, &shard->map.log, err));
     AUTO(buf_free) struct buf log = {0};
     for (size_t i = 0; i < BUF_COUNT(&shard->spilled, struct extent); i++) {
         TRY(read_extent(shards->fd, BUF_ITEMS(&shard->spilled, struct extent)[i], &log, err));

@@ -5,8 +5,9 @@
 #include "client/job/map.h"
 
 enum {
+    CACHE_LINE = 64,
     SHARD_COUNT = 256,
-    FEEDER_BATCH_BYTES = 4096
+    FEEDER_BATCH_BYTES = 2048
 };
 
 /* Merges two values of one key. True if the result is in `other`, false if it is in `kept`. A
@@ -21,7 +22,7 @@ MUST_CHECK dimid_status shards_open(size_t memory, const char *folder, merge_fn 
 void shards_close(struct shards **shards);
 
 /* Once all feeders are flushed: hands over a shard, with each of its keys once. The caller frees
- * the map, also after a failure. Threads may take different shards at once. */
+ * the map before shards_close, also after a failure. Threads may take different shards at once. */
 MUST_CHECK dimid_status shards_take(struct shards *shards, size_t shard, struct map *map,
                                     dimid_error *err);
 
@@ -42,10 +43,14 @@ MUST_CHECK static inline dimid_status feeder_add(struct feeder *feeder, uint64_t
                                                  struct item **item, dimid_error *err)
 {
     size_t shard = (hash >> 56) % SHARD_COUNT;
-    if (feeder->batches[shard].size >= FEEDER_BATCH_BYTES)
+    struct buf *batch = &feeder->batches[shard];
+    if (batch->size >= FEEDER_BATCH_BYTES)
         TRY(feeder_flush_shard(feeder, shard, err));
-    *item = item_append(&feeder->batches[shard], (uint32_t)hash, key_size, value_size);
-    return *item ? DIMID_OK : fail_memory(err);
+    *item = item_append(batch, (uint32_t)hash, key_size, value_size);
+    if (!*item)
+        return fail_memory(err);
+    __builtin_prefetch(batch->data + batch->size + CACHE_LINE - 1, 1);
+    return DIMID_OK;
 }
 
 /* The same, for a key and a value that are at hand. */
