@@ -40,7 +40,7 @@ static void leave_to_arena(void *arena, void *pointer)
     (void)pointer;
 }
 
-static void *unpack(const ProtobufCMessageDescriptor *type, dimid_text body, struct arena *arena)
+void *message_unpack(const ProtobufCMessageDescriptor *type, dimid_text body, struct arena *arena)
 {
     ProtobufCAllocator allocator = {allocate, leave_to_arena, arena};
     return protobuf_c_message_unpack(type, &allocator, body.size, (const uint8_t *)body.data);
@@ -57,7 +57,7 @@ static bool sizes_add_up(ProtobufCBinaryData keys, const uint32_t *sizes, size_t
 dimid_status frame_request(dimid_text body, struct arena *arena, Wire__Request **request,
                            dimid_error *err)
 {
-    Wire__Request *decoded = unpack(&wire__request__descriptor, body, arena);
+    Wire__Request *decoded = message_unpack(&wire__request__descriptor, body, arena);
     if (!decoded || !sizes_add_up(decoded->keys, decoded->sizes, decoded->n_sizes))
         return fail(err, DIMID_USAGE, "a frame does not hold a request");
     *request = decoded;
@@ -67,7 +67,7 @@ dimid_status frame_request(dimid_text body, struct arena *arena, Wire__Request *
 dimid_status frame_reply(dimid_text body, struct arena *arena, Wire__Reply **reply,
                          dimid_error *err)
 {
-    Wire__Reply *decoded = unpack(&wire__reply__descriptor, body, arena);
+    Wire__Reply *decoded = message_unpack(&wire__reply__descriptor, body, arena);
     if (!decoded || !sizes_add_up(decoded->keys, decoded->sizes, decoded->n_sizes) ||
         decoded->status > DIMID_FAILED)
         return fail(err, DIMID_USAGE, "a frame does not hold a reply");

@@ -21,6 +21,9 @@ void frame_append(struct buf *out, const ProtobufCMessage *message);
 MUST_CHECK dimid_status frame_take(dimid_text *input, size_t limit, dimid_text *body,
                                    dimid_error *err);
 
+/* Any message, which lives in `arena`; NULL if it is malformed or memory runs out. */
+void *message_unpack(const ProtobufCMessageDescriptor *type, dimid_text body, struct arena *arena);
+
 /* A message that lives in `arena`, and whose sizes add up to its keys. */
 MUST_CHECK dimid_status frame_request(dimid_text body, struct arena *arena, Wire__Request **request,
                                       dimid_error *err);

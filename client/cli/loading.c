@@ -137,6 +137,7 @@ dimid_status loading_open_source(struct loading *loading, const struct source_re
     loading->request = *request;
     loading->request.config = writer_config(loading->writer);
     loading->request.options = &loading->source_options;
+    loading->request.timeout_ms = writer_settings(loading->writer)->timeout_ms;
     TRY(source_open(&loading->request, &loading->source, err));
 
     struct names *fields = &loading->fields;

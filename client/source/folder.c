@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fts.h>
+#include <glib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -52,6 +53,10 @@ dimid_status file_list_add(struct file_list *list, struct arena *arena, const ch
             return fail_errno(err, DIMID_USAGE, "cannot read standard input");
         return add_file(list, arena, path, &info, err);
     }
+    if (g_uri_peek_scheme(path) && strstr(path, "://"))
+        return fail(err, DIMID_USAGE,
+                    "cannot read %s://: it is no file, and no source of this build",
+                    g_uri_peek_scheme(path));
     FTS *walk = fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, by_name);
     if (!walk)
         return fail_errno(err, DIMID_USAGE, "cannot read '%s'", path);

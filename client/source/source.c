@@ -28,6 +28,9 @@ const struct option_spec source_option_specs[] = {
 };
 
 static const struct source_driver *const drivers[] = {
+#ifdef DIMID_HBASE
+    &hbase_driver,
+#endif
     &files_driver,
 };
 

@@ -48,6 +48,7 @@ struct source_request {
     int64_t from_ms, to_ms;
     /* Wanted fields that the header of every file must have. */
     struct names required;
+    uint64_t timeout_ms; /* for a server that goes away while it is read; 0 for a minute */
 };
 
 struct record {

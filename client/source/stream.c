@@ -99,9 +99,11 @@ static dimid_status decode_text(struct stream *stream, struct window *in, struct
 {
     /* Without input, iconv gives up a letter that it held back in case an accent followed. */
     bool is_over = in->size == 0 && stream->top[-1].has_ended;
+    size_t waiting = in->size;
     size_t result =
         iconv(stream->converter, is_over ? NULL : &in->data, &in->size, &out->data, &out->size);
-    if (result == (size_t)-1 && errno == EILSEQ)
+    /* What came before a wrong byte goes out first, so that its line can be told. */
+    if (result == (size_t)-1 && errno == EILSEQ && in->size == waiting)
         return fail(err, DIMID_BAD_DATA, "the text is not valid %s", stream->encoding);
     return DIMID_OK;
 }

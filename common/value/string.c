@@ -35,6 +35,18 @@ static unsigned char highest_lead(const char *charset)
     return has_one_plane ? 0xef : 0xff;
 }
 
+/* The server refuses text that has too many bytes, unless the excess is white space. Only then is
+ * it worth working out the size in a legacy character set; iconv knows those by MySQL's names. */
+static size_t stored_size(const struct column *column, const char *charset, dimid_text text)
+{
+    if (g_str_has_prefix(charset, "utf8"))
+        return text.size;
+    gsize size = 0;
+    if (char_is_space(text.data[text.size - 1]) && 2 * text.size > column->max_bytes)
+        g_free(g_convert(text.data, (gssize)text.size, charset, "UTF-8", NULL, &size, NULL));
+    return size;
+}
+
 dimid_status parse_text(const struct parse *parse, dimid_error *err)
 {
     const struct column *column = parse->column;
@@ -49,8 +61,9 @@ dimid_status parse_text(const struct parse *parse, dimid_error *err)
         const char *charset = column->charset ? column->charset : "utf8mb4";
         if (highest > highest_lead(charset))
             return refuse(err, text, "has a character that %s cannot hold", charset);
-        if (text.size > column->max_bytes && g_str_has_prefix(charset, "utf8"))
-            return refuse_length(parse, text.size, "bytes", err);
+        size_t size = stored_size(column, charset, text);
+        if (size > column->max_bytes)
+            return refuse_length(parse, size, "bytes", err);
         for (size_t i = 0; i < text.size; i++)
             chars -= (text.data[i] & 0xc0) == 0x80;
     }
