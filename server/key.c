@@ -33,7 +33,8 @@ static dimid_status join(const struct dimension_table *table, dimid_text spellin
         return fail(err, DIMID_BAD_DATA, "the key '%.*s...' is too long: over %d bytes",
                     SHOWN(spelling), MAX_KEY_SIZE);
     if (count > expected)
-        return fail(err, DIMID_BAD_DATA, "the key '%.*s' holds a NUL byte", SHOWN(spelling));
+        return fail(err, DIMID_BAD_DATA, "the key '%.*s' has more than %zu part%s, or a NUL byte",
+                    SHOWN(spelling), expected, expected == 1 ? "" : "s");
     if (dimension_is_date(table->dimension))
         return join_date(table, parts, count, style, joined, err);
     if (count < expected)

@@ -9,6 +9,9 @@ foreach(source IN LISTS units)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+add_executable(client_shell programs/client_shell.c)
+target_link_libraries(client_shell PRIVATE dimid::dimid Threads::Threads)
+
 # Debian's Python has Debian's pytest, whichever python3 comes first in PATH.
 find_program(DIMID_PYTHON python3 HINTS /usr/bin REQUIRED)
 add_test(NAME integration COMMAND ${DIMID_PYTHON} -m pytest -q --durations=5

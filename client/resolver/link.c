@@ -103,7 +103,7 @@ static dimid_status receive_reply(struct link *link, uint64_t deadline, Wire__Re
         bytes->size += got;
         dimid_text input = buf_text(bytes);
         if (frame_take(&input, MAX_REPLY, &body, err) != DIMID_OK)
-            return fail(err, DIMID_USAGE, "it is not a dimidd, or it expects TLS (set tls_ca)");
+            return fail(err, DIMID_USAGE, "what answers there is not a dimidd");
         /* Only a farewell can follow a reply, and the next request will notice the closing. */
     }
     arena_free(&link->arena);
@@ -164,7 +164,10 @@ static dimid_status greet(struct link *link, const struct daemon_config *config,
     hello.version = WIRE_VERSION;
     hello.token = frame_bytes(token);
     const Wire__Reply *reply = NULL;
-    TRY(link_ask(link, &hello, deadline, &reply, err));
+    dimid_status status = link_ask(link, &hello, deadline, &reply, err);
+    if (status == DIMID_RETRY && !tls && link->bytes.size == 0 && clock_ms() < deadline)
+        return error_context(err, "no greeting (if it uses TLS, set tls_ca)");
+    TRY(status);
     *greeting = reply->greeting;
     if (!*greeting || !(*greeting)->max_keys)
         return fail(err, DIMID_USAGE, "it sent no greeting");

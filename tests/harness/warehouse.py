@@ -23,6 +23,7 @@ from harness.process import (
     sanitizer_environment,
 )
 from harness.proxy import Proxy
+from harness.wire import Wire
 
 NEED_NO_DAEMON = {"init", "adopt", "import", "loads", "report"}
 
@@ -153,6 +154,15 @@ class Warehouse:
         daemon = Daemon(self.launch, config, port).start(**options)
         self._daemons.append(daemon)
         return daemon
+
+    @property
+    def token(self) -> str:
+        return self.token_file.read_text().split()[0]
+
+    def wire(self, daemon: Daemon | None = None, greet: bool = True) -> Wire:
+        """A raw connection to a daemon; closed when the test ends."""
+        port = (daemon or self.daemon).port
+        return self._cleanup.enter_context(Wire(port, self.token if greet else None))
 
     def proxy(self, port: int) -> Proxy:
         proxy = Proxy(port)
