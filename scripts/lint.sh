@@ -33,7 +33,7 @@ check_shell() {
     files '*.sh' '*.bash' dev .ci/run deploy/dimid-sandbox | xargs shellcheck --external-sources
 }
 
-need_packages git clang-format clang-tidy shellcheck
+need_packages git clang-format clang-tidy shellcheck libhiredis-dev
 tools=$(python_env lint ruff==0.17.8 mypy==2.5.0)
 
 (($#)) || set -- format ruff mypy shell tidy
