@@ -1,8 +1,15 @@
 #include "common/buf.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    HUGE_PAGES_FROM = 4 << 20
+};
 
 void buf_free(struct buf *buf)
 {
@@ -18,6 +25,10 @@ bool buf_grow(struct buf *buf, size_t extra)
         buf->failed = true;
         return false;
     }
+    /* Faulting a large buffer in by small pages takes longer than filling it. */
+    size_t into_page = (uintptr_t)data % (size_t)getpagesize();
+    if (capacity >= HUGE_PAGES_FROM)
+        madvise(data - into_page, into_page + malloc_usable_size(data), MADV_HUGEPAGE);
     buf->data = data;
     buf->capacity = capacity;
     return true;

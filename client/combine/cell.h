@@ -28,9 +28,14 @@ enum {
 
 static inline char *cell_put_integer(char *out, int128 integer)
 {
-    if (integer >= 0 && integer <= CELL_LAST_SMALL - CELL_ZERO) {
-        *out++ = (char)(CELL_ZERO + integer);
-        return out;
+    if (integer == (uint64_t)integer) { /* without a branch on the size, which is hard to predict */
+        uint64_t bits = (uint64_t)integer;
+        int size = 8 - __builtin_clzll(bits | 1) / 8;
+        int is_large = bits > CELL_LAST_SMALL - CELL_ZERO;
+        *out++ = (char)(CELL_ZERO + size_min(bits, CELL_LAST_SMALL - CELL_ZERO) +
+                        (size_t)(size * is_large));
+        memcpy(out, &(uint64_t){htobe64(bits << (64 - 8 * size))}, sizeof(bits));
+        return out + (size & -is_large);
     }
     int size = 0;
     for (uint128 rest = (uint128)(integer < 0 ? ~integer : integer); rest; rest >>= 8)

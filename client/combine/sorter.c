@@ -87,15 +87,17 @@ static dimid_status spill(struct sorter *sorter, dimid_error *err)
     dimid_text entries = buf_text(&sorter->entries);
     struct slot *slots = BUF_ITEMS(&sorter->slots, struct slot);
     size_t count = BUF_COUNT(&sorter->slots, struct slot);
-    struct slot *spare = malloc(sorter->slots.size + 1);
-    if (!spare)
+    struct buf spare = {0};
+    if (!buf_reserve(&spare, sorter->slots.size))
         return fail_memory(err);
-    radix_sort(entries, slots, spare, count);
-    free(spare);
+    radix_sort(entries, slots, BUF_ITEMS(&spare, struct slot), count);
+    buf_free(&spare);
 
     AUTO(combiner_free) struct combiner combiner = {sorter, &sorter->runs};
     for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(entries.data + slots[size_min(i + PREFETCH_AHEAD, count - 1)].offset);
+        size_t ahead = slots[size_min(i + PREFETCH_AHEAD, count - 1)].offset;
+        __builtin_prefetch(entries.data + ahead);
+        __builtin_prefetch(entries.data + size_min(ahead + 40, entries.size));
         struct entry entry = slot_entry(entries, &slots[i]);
         TRY(combiner_add(&combiner, &entry, true, err));
     }

@@ -4,10 +4,6 @@
 
 #include <stdlib.h>
 
-enum {
-    PROGRESS_EVERY = 4096
-};
-
 dimid_status feed_refuse(struct feed *feed, uint64_t position, const char *reason, dimid_error *err)
 {
     struct refusal refusal = {position, arena_copy(&feed->reasons, text_of(reason))};
@@ -15,7 +11,7 @@ dimid_status feed_refuse(struct feed *feed, uint64_t position, const char *reaso
         return fail_memory(err);
     buf_append(&feed->refusals, &refusal, sizeof(refusal));
     TRY(buf_check(&feed->refusals, err));
-    if (BUF_COUNT(&feed->refusals, struct refusal) - feed->settled > feed->allowance)
+    if (BUF_COUNT(&feed->refusals, struct refusal) > feed->allowance)
         return fail(err, DIMID_BAD_DATA, "%s", refusal.reason);
     return DIMID_OK;
 }
@@ -23,6 +19,7 @@ dimid_status feed_refuse(struct feed *feed, uint64_t position, const char *reaso
 void feed_free(struct feed *feed)
 {
     buf_free(&feed->refusals);
+    buf_free(&feed->settled);
     arena_free(&feed->reasons);
 }
 
@@ -38,10 +35,9 @@ dimid_status feed_open(struct feed *feed, uint64_t start, struct feed_cursor *cu
 
 static bool is_skipped(struct feed_cursor *cursor)
 {
-    const struct feed *feed = cursor->feed;
-    bool was_refused = cursor->next_settled < feed->settled &&
-                       BUF_ITEMS(&feed->refusals, struct refusal)[cursor->next_settled].position ==
-                           cursor->position;
+    const struct buf *settled = &cursor->feed->settled;
+    bool was_refused = cursor->next_settled < BUF_COUNT(settled, uint64_t) &&
+                       BUF_ITEMS(settled, uint64_t)[cursor->next_settled] == cursor->position;
     if (was_refused)
         cursor->next_settled++;
     return was_refused || cursor->position < cursor->start;
@@ -56,8 +52,6 @@ dimid_status feed_next(struct feed_cursor *cursor, dimid_error *err)
         cursor->position = cursor->passed++;
     } while (entry.key.data && is_skipped(cursor));
 
-    if (cursor->position % PROGRESS_EVERY == 0)
-        feed->progress(feed->context, feed, cursor->position);
     if (!entry.key.data)
         feed_close(cursor);
     else if (!row_decode(feed->layout, &entry, cursor->values))

@@ -15,14 +15,13 @@ struct feed {
     const struct spool *rows;
     uint64_t count;
 
-    /* Called now and then with the number of rows that a cursor has passed. */
+    /* For the sink to call now and then, on the writer's thread, with how far it has come. */
     void (*progress)(void *context, const struct feed *feed, uint64_t position);
     void *context;
 
-    struct buf refusals; /* of struct refusal */
-    /* The first so many were reported by an earlier try. They are sorted, and cursors skip them. */
-    size_t settled;
-    uint64_t allowance; /* how many more may be refused */
+    struct buf refusals; /* of struct refusal: those of this try that are not yet reported */
+    struct buf settled;  /* of uint64_t: positions reported as refused, sorted; cursors skip them */
+    uint64_t allowance;  /* how many more may be refused */
     struct arena reasons;
 };
 
@@ -30,8 +29,15 @@ struct feed {
  * DIMID_BAD_DATA past the allowance, and the writer then reports which lines those were. */
 MUST_CHECK dimid_status feed_refuse(struct feed *feed, uint64_t position, const char *reason,
                                     dimid_error *err);
+
+static inline uint64_t feed_refused(const struct feed *feed)
+{
+    return BUF_COUNT(&feed->refusals, struct refusal) + BUF_COUNT(&feed->settled, uint64_t);
+}
+
 void feed_free(struct feed *feed);
 
+/* Any one thread may move a cursor while the sink refuses rows on its own. */
 struct feed_cursor {
     struct value *values; /* of the current row, valid until the next; NULL at the end */
     uint64_t position;    /* of the current row */

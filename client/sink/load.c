@@ -6,7 +6,7 @@ uint64_t load_row_count(const struct load *load)
 {
     uint64_t count = 0;
     for (size_t i = 0; i < load->feed_count; i++)
-        count += load->feeds[i]->count - BUF_COUNT(&load->feeds[i]->refusals, struct refusal);
+        count += load->feeds[i]->count - feed_refused(load->feeds[i]);
     return count;
 }
 

@@ -136,31 +136,36 @@ dimid_status blame_flush(dimid_target *target, dimid_error *err)
     return DIMID_OK;
 }
 
+/* Also orders refusals, which start with their position. */
 static int by_position(const void *left, const void *right)
 {
-    const struct refusal *a = left;
-    const struct refusal *b = right;
-    return (a->position > b->position) - (a->position < b->position);
+    uint64_t a = *(const uint64_t *)left;
+    uint64_t b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
 }
 
 dimid_status blame_refusals(dimid_target *target, dimid_error *err)
 {
     struct feed *feed = &target->feed;
-    struct refusal *refusals = BUF_ITEMS(&feed->refusals, struct refusal);
-    size_t count = BUF_COUNT(&feed->refusals, struct refusal);
-    if (count == feed->settled)
+    struct refusal *next = BUF_ITEMS(&feed->refusals, struct refusal);
+    size_t left = BUF_COUNT(&feed->refusals, struct refusal);
+    if (left == 0)
         return DIMID_OK;
-    qsort(refusals + feed->settled, count - feed->settled, sizeof(*refusals), by_position);
+    qsort(next, left, sizeof(*next), by_position);
 
     AUTO(spool_reader_free) struct spool_reader reader = spool_read(feed->rows);
-    for (uint64_t position = 0, next = feed->settled; next < count && position < feed->count;
-         position++) {
+    for (uint64_t position = 0; left && position < feed->count; position++) {
         struct entry row;
         TRY(spool_next(&reader, &row, err));
-        if (refusals[next].position == position)
-            TRY(blame_later(target, &row, refusals[next++].reason, err));
+        if (position != next->position)
+            continue;
+        TRY(blame_later(target, &row, next->reason, err));
+        buf_append(&feed->settled, &position, sizeof(position));
+        next++;
+        left--;
     }
-    qsort(refusals, count, sizeof(*refusals), by_position);
-    feed->settled = count;
+    TRY(buf_check(&feed->settled, err));
+    qsort(feed->settled.data, BUF_COUNT(&feed->settled, uint64_t), sizeof(uint64_t), by_position);
+    feed->refusals.size = 0;
     return blame_flush(target, err);
 }

@@ -134,7 +134,7 @@ static void forget_unsettled_refusals(const dimid_writer *writer, struct load *l
 {
     for (size_t i = 0; i < load->feed_count; i++) {
         struct feed *feed = load->feeds[i];
-        feed->refusals.size = feed->settled * sizeof(struct refusal);
+        feed->refusals.size = 0;
         feed->allowance =
             writer->callbacks.reject ? writer->options.max_rejects - writer->summary.rejected : 0;
     }

@@ -4,6 +4,7 @@
 #include "common/text.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 /* A date is known by this until it is resolved, which is cheaper than spelling its key. */
 struct dated {
@@ -23,6 +24,25 @@ static dimid_status read_date(const struct ids *ids, const dimid_text *parts, st
     return value_parse_day(parts[0], ids->style, &dated->day, err);
 }
 
+static dimid_status find_member(struct ids *ids, const dimid_text *parts, size_t *member,
+                                dimid_error *err)
+{
+    const struct filling *filling = ids->filling;
+    struct dated dated = {0};
+    dimid_text name = {(const char *)&dated, sizeof(dated)};
+    if (dimension_is_date(filling->dimension)) {
+        TRY(read_date(ids, parts, &dated, err));
+    } else {
+        ids->key.size = 0;
+        TRY(key_join(&ids->key, parts, filling->part_count, err));
+        name = buf_text(&ids->key);
+    }
+    TRY(intern(&ids->known, name, member, err));
+    if (*member == BUF_COUNT(&ids->members, struct member))
+        buf_append(&ids->members, &(struct member){0}, sizeof(struct member));
+    return buf_check(&ids->members, err);
+}
+
 dimid_status ids_find(struct ids *ids, const dimid_text *values, size_t *member, dimid_error *err)
 {
     const struct filling *filling = ids->filling;
@@ -32,19 +52,21 @@ dimid_status ids_find(struct ids *ids, const dimid_text *values, size_t *member,
         parts[count] = binding_text(&filling->parts[count], values);
     while (++count < filling->part_count);
 
-    struct dated dated = {0};
-    dimid_text name = {(const char *)&dated, sizeof(dated)};
-    if (dimension_is_date(filling->dimension)) {
-        TRY(read_date(ids, parts, &dated, err));
-    } else {
-        ids->key.size = 0;
-        TRY(key_join(&ids->key, parts, count, err));
-        name = buf_text(&ids->key);
+    struct memo wanted;
+    if (!memo_spell(parts, count, &wanted))
+        return find_member(ids, parts, member, err);
+    if (!ids->memos)
+        ids->memos = calloc(MEMO_SIZE, sizeof(*ids->memos));
+    if (!ids->memos)
+        return fail_memory(err);
+    struct memo *memo = memo_place(ids->memos, &wanted);
+    if (!memo_equal(memo, &wanted)) {
+        TRY(find_member(ids, parts, member, err));
+        *memo = wanted;
+        memo->result = (uint32_t)*member;
     }
-    TRY(intern(&ids->known, name, member, err));
-    if (*member == BUF_COUNT(&ids->members, struct member))
-        buf_append(&ids->members, &(struct member){0}, sizeof(struct member));
-    return buf_check(&ids->members, err);
+    *member = memo->result;
+    return DIMID_OK;
 }
 
 static struct member *waiting_member(struct ids *ids, size_t index)
@@ -125,6 +147,8 @@ size_t ids_memory(const struct ids *ids)
 
 void ids_forget(struct ids *ids)
 {
+    free(ids->memos);
+    ids->memos = NULL;
     interner_free(&ids->known);
     buf_free(&ids->members);
     buf_free(&ids->key);

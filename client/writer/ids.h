@@ -4,6 +4,7 @@
 
 #include "client/combine/interner.h"
 #include "client/combine/sorter.h"
+#include "client/writer/memo.h"
 #include "client/writer/plan.h"
 
 struct member {
@@ -17,6 +18,7 @@ struct ids {
     const struct column *column;
     const struct value_style *style;
 
+    struct memo *memos;
     struct interner known; /* from what a row says to its member's number */
     struct buf members;    /* of struct member */
     size_t resolved;       /* members from here on wait */

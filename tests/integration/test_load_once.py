@@ -212,6 +212,16 @@ def test_32_loaders_add_exactly_once_through_kills_and_restarts(w):
     assert {(platform, day): n for platform, day, n in stored} == expected
 
 
+@pytest.mark.threads
+def test_many_batches_with_refusals_survive_a_lost_commit(w):
+    w.sql("CREATE TABLE t (k INT PRIMARY KEY, n TINYINT); INSERT INTO t VALUES (5000, 127)")
+    proxy, config = w.database_proxy()
+    proxy.cut(b"COMMIT")
+    text = tsv("k n", [*((k, 1) for k in range(15_000)), (9000, 127)])
+    summary = load(w, "t", text, "--add=n", "--rejects=bad.csv", config=config)
+    assert (summary["rejected"], summary["retries"], total(w)) == (3, 1, 127 + 14_998)
+
+
 @pytest.mark.parametrize(
     "damage",
     [

@@ -1,8 +1,21 @@
 #include "client/sink/mysql/batch.h"
 #include "client/sink/mysql/narrow.h"
 
+#include <errno.h>
+#include <pthread.h>
+
 enum {
     BATCH_BYTES = 1 << 20
+};
+
+/* A batch on its way from the feed. It ends early at a row that cannot be sent. */
+struct parcel {
+    struct feed_cursor *cursor;
+    struct batch batch;
+    dimid_error unsendable;
+    uint64_t unsendable_at;
+    dimid_status status; /* of a fill on another thread */
+    dimid_error error;
 };
 
 static bool is_raised_before_matching(unsigned code)
@@ -55,29 +68,84 @@ static bool is_sendable(const struct batch *batch, const struct value *values, s
     return size < batch->session->max_packet;
 }
 
+static dimid_status fill(struct parcel *parcel, dimid_error *err)
+{
+    struct batch *batch = &parcel->batch;
+    struct feed_cursor *row = parcel->cursor;
+    size_t most_bytes = size_min(BATCH_BYTES, batch->session->max_packet / 2);
+    parcel->unsendable.status = DIMID_OK;
+    while (row->values && batch->count < batch->capacity) {
+        size_t size = batch_row_size(batch, row->values);
+        if (!is_sendable(batch, row->values, size, &parcel->unsendable)) {
+            parcel->unsendable_at = row->position;
+            return feed_next(row, err);
+        }
+        if (batch->count && batch->bytes + size > most_bytes)
+            break;
+        batch->bytes += size;
+        TRY(batch_add(batch, row->values, row->position, err));
+        TRY(feed_next(row, err));
+    }
+    return DIMID_OK;
+}
+
+static void *fill_aside(void *argument)
+{
+    struct parcel *parcel = argument;
+    parcel->status = fill(parcel, &parcel->error);
+    return NULL;
+}
+
+/* Refusals come in order, so none is repeated by whoever goes on from a stop. */
+static dimid_status send_parcel(struct parcel *parcel, struct feed *feed, bool *stopped,
+                                dimid_error *err)
+{
+    if (parcel->batch.count)
+        feed->progress(feed->context, feed, parcel->batch.positions[0]);
+    TRY(send_batch(&parcel->batch, feed, stopped, err));
+    if (*stopped || parcel->unsendable.status == DIMID_OK)
+        return DIMID_OK;
+    return feed_refuse(feed, parcel->unsendable_at, parcel->unsendable.message, err);
+}
+
+/* Sends one batch while a thread fills the next, so that the server never waits for rows. */
+static dimid_status send_and_fill(struct parcel *full, struct parcel *next, struct feed *feed,
+                                  bool *stopped, dimid_error *err)
+{
+    pthread_t thread;
+    errno = pthread_create(&thread, NULL, fill_aside, next);
+    if (errno)
+        return fail_errno(err, DIMID_FAILED, "cannot start a thread");
+    dimid_status status = send_parcel(full, feed, stopped, err);
+    pthread_join(thread, NULL);
+    if (status != DIMID_OK || next->status == DIMID_OK)
+        return status;
+    *err = next->error;
+    return next->status;
+}
+
+static void parcel_close(struct parcel *parcel)
+{
+    batch_close(&parcel->batch);
+}
+
 dimid_status insert_rows(struct session *session, struct feed *feed,
                          const struct insertion *insertion, dimid_error *err)
 {
-    AUTO(batch_close) struct batch batch = {0};
     AUTO(feed_close) struct feed_cursor row = {0};
-    TRY(batch_open(&batch, session, feed->layout, insertion, err));
+    AUTO(parcel_close) struct parcel one = {&row};
+    AUTO(parcel_close) struct parcel other = {&row};
+    TRY(batch_open(&one.batch, session, feed->layout, insertion, err));
+    TRY(batch_open(&other.batch, session, feed->layout, insertion, err));
     TRY(feed_open(feed, insertion->start, &row, err));
+    TRY(fill(&one, err));
 
-    size_t most_bytes = size_min(BATCH_BYTES, session->max_packet / 2);
     bool stopped = false;
-    while (row.values) {
-        dimid_error why;
-        size_t size = batch_row_size(&batch, row.values);
-        bool sendable = is_sendable(&batch, row.values, size, &why);
-        /* Refusals come in order, so none is repeated by whoever goes on from a stop. */
-        if (batch.count == batch.capacity || batch.bytes + size > most_bytes || !sendable)
-            TRY(send_batch(&batch, feed, &stopped, err));
-        if (stopped)
-            return DIMID_OK;
-        TRY(sendable ? batch_add(&batch, row.values, row.position, err)
-                     : feed_refuse(feed, row.position, why.message, err));
-        batch.bytes += size;
-        TRY(feed_next(&row, err));
+    struct parcel *full = &one;
+    while (row.values && !stopped) {
+        struct parcel *next = full == &one ? &other : &one;
+        TRY(send_and_fill(full, next, feed, &stopped, err));
+        full = next;
     }
-    return send_batch(&batch, feed, &stopped, err);
+    return stopped ? DIMID_OK : send_parcel(full, feed, &stopped, err);
 }

@@ -45,7 +45,7 @@ dimid_status ledger_enter(struct db *db, struct load *load, dimid_error *err)
 dimid_status ledger_finish(struct db *db, const struct load *load, dimid_error *err)
 {
     for (size_t i = 0; i < load->feed_count; i++)
-        if (load->feeds[i]->refusals.size)
+        if (feed_refused(load->feeds[i]))
             return db_exec(db, err, "UPDATE dimid_loads SET row_count = %u WHERE id = %X",
                            load_row_count(load), text_of(load->id));
     return DIMID_OK;

@@ -1,0 +1,71 @@
+/* Remembers what the short spellings of a key came to. Most rows repeat a recent key, and this
+ * answers for them in a few instructions, before any joining, date parsing or hashing of text. */
+#pragma once
+
+#include "common/base.h"
+
+#include <string.h>
+
+enum {
+    MEMO_PARTS = 2,
+    MEMO_PART_SIZE = 16,
+    MEMO_BITS = 12,
+    MEMO_SIZE = 1 << MEMO_BITS
+};
+
+/* Parts as words which, with the sizes, tell any two spellings apart. */
+struct memo {
+    uint64_t words[2 * MEMO_PARTS];
+    uint32_t sizes; /* 0 in an unused memo */
+    uint32_t result;
+};
+
+/* Covers up to 16 bytes with loads from both ends, which may overlap but never overrun. */
+static inline void memo_load(dimid_text text, uint64_t words[2])
+{
+    const unsigned char *bytes = (const unsigned char *)text.data;
+    if (text.size >= sizeof(uint32_t)) {
+        size_t inner = text.size / 8 * 4;
+        uint32_t quarters[4];
+        memcpy(&quarters[0], bytes, 4);
+        memcpy(&quarters[1], bytes + inner, 4);
+        memcpy(&quarters[2], bytes + text.size - 4 - inner, 4);
+        memcpy(&quarters[3], bytes + text.size - 4, 4);
+        words[0] = (uint64_t)quarters[0] << 32 | quarters[1];
+        words[1] = (uint64_t)quarters[2] << 32 | quarters[3];
+    } else if (text.size) {
+        words[0] =
+            (uint64_t)bytes[0] << 16 | (uint64_t)bytes[text.size / 2] << 8 | bytes[text.size - 1];
+    }
+}
+
+/* False if the parts are too many or too long to remember. */
+static inline bool memo_spell(const dimid_text *parts, size_t count, struct memo *memo)
+{
+    *memo = (struct memo){.sizes = 1};
+    for (size_t i = 0; i < count; i++) {
+        if (i == MEMO_PARTS || parts[i].size > MEMO_PART_SIZE)
+            return false;
+        memo_load(parts[i], &memo->words[2 * i]);
+        memo->sizes = memo->sizes << 8 | (uint32_t)parts[i].size;
+    }
+    return true;
+}
+
+static inline bool memo_equal(const struct memo *a, const struct memo *b)
+{
+    uint64_t differs = a->sizes ^ b->sizes;
+    for (size_t i = 0; i < COUNT_OF(a->words); i++)
+        differs |= a->words[i] ^ b->words[i];
+    return !differs;
+}
+
+/* Of the two places for `wanted` among MEMO_SIZE, the one that holds it, else the one to fill. */
+static inline struct memo *memo_place(struct memo *memos, const struct memo *wanted)
+{
+    uint64_t hash = wanted->sizes;
+    for (size_t i = 0; i < COUNT_OF(wanted->words); i++)
+        hash = (hash ^ hash >> 32 ^ wanted->words[i]) * UINT64_C(0x9e3779b97f4a7c15);
+    size_t at = hash >> (64 - MEMO_BITS);
+    return &memos[memos[at].sizes && !memo_equal(&memos[at], wanted) ? at ^ 1 : at];
+}

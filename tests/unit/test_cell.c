@@ -1,0 +1,67 @@
+#include "client/combine/cell.h"
+#include "client/writer/memo.h"
+#include "common/text.h"
+
+#include <glib.h>
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+/* Near a power of two, where the size of a cell changes. */
+static int128 random_integer(GRand *random)
+{
+    int128 near =
+        ((int128)1 << g_rand_int_range(random, 0, 126)) + g_rand_int_range(random, -99, 99);
+    return g_rand_boolean(random) ? near : -near;
+}
+
+static void integers_come_back_and_sort_by_their_bytes(void **state)
+{
+    (void)state;
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int i = 0; i < 100000; i++) {
+        int128 a = random_integer(random);
+        int128 b = random_integer(random);
+        AUTO(buf_free) struct buf cell_a = {0};
+        AUTO(buf_free) struct buf cell_b = {0};
+        cell_append(&cell_a, &(struct value){VALUE_INTEGER, .integer = a});
+        cell_append(&cell_b, &(struct value){VALUE_INTEGER, .integer = b});
+        assert_int_equal(text_compare(buf_text(&cell_a), buf_text(&cell_b)) < 0, a < b);
+
+        struct value back = {0};
+        dimid_text bytes = buf_text(&cell_a);
+        assert_false(cell_take(&(dimid_text){bytes.data, bytes.size - 1}, &back));
+        assert_true(cell_take(&bytes, &back));
+        assert_true(back.kind == VALUE_INTEGER && back.integer == a && bytes.size == 0);
+    }
+}
+
+static void a_memo_notices_any_byte_of_any_part(void **state)
+{
+    (void)state;
+    char bytes[MEMO_PART_SIZE] = {0};
+    const char zeros[MEMO_PART_SIZE] = {0};
+    for (size_t size = 1; size <= MEMO_PART_SIZE; size++) {
+        struct memo plain;
+        struct memo changed;
+        assert_true(memo_spell((dimid_text[]){{zeros, size}, {zeros, size}}, 2, &plain));
+        assert_true(memo_spell((dimid_text[]){{zeros, size}, {zeros, size - 1}}, 2, &changed));
+        assert_false(memo_equal(&plain, &changed));
+        for (size_t at = 0; at < size; at++) {
+            bytes[at] = 1;
+            assert_true(memo_spell((dimid_text[]){{zeros, size}, {bytes, size}}, 2, &changed));
+            assert_false(memo_equal(&plain, &changed));
+            bytes[at] = 0;
+        }
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(integers_come_back_and_sort_by_their_bytes),
+        cmocka_unit_test(a_memo_notices_any_byte_of_any_part),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
