@@ -11,6 +11,8 @@ endforeach()
 
 add_executable(client_shell programs/client_shell.c)
 target_link_libraries(client_shell PRIVATE dimid::dimid Threads::Threads)
+add_executable(writer_checks programs/writer_checks.c)
+target_link_libraries(writer_checks PRIVATE dimid::dimid PkgConfig::cmocka)
 
 # Debian's Python has Debian's pytest, whichever python3 comes first in PATH.
 find_program(DIMID_PYTHON python3 HINTS /usr/bin REQUIRED)

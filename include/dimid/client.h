@@ -5,7 +5,7 @@
  *
  * Any number of threads may share a client, and gain by it: their calls travel together. A call
  * blocks until it has its answer. It reconnects, fails over and retries by itself, and gives
- * DIMID_RETRY once it has made no progress for the client's timeout. The library starts no thread
+ * DIMID_RETRY once it has made no progress for the client's timeout. A client starts no thread
  * and raises no signal. A child process must open its own client. */
 #ifndef DIMID_CLIENT_H
 #define DIMID_CLIENT_H

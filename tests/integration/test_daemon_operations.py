@@ -202,6 +202,9 @@ def test_the_documented_grants_are_enough(w, request):
     for mode in ("insert", "upsert", "update"):
         options = ("--mode", mode, "--id", mode) + ("--add", "active_users") * (mode != "insert")
         w.dimid("load", "stats_user", *options, stdin=rows, config=configs["loader"])
+    refused = ("--mode=update", "--max=active_users", "--rejects=bad.csv")
+    rows += "web\t2027-01-03\t1\n"
+    w.dimid("load", "stats_user", *refused, stdin=rows, config=configs["loader"])
     assert w.value("SELECT active_users FROM stats_user") == 15
     assert w.dimid("list", "platform").lines[1:] == ["1\tweb"]
 
