@@ -1,5 +1,6 @@
 #include "client/cli/loading.h"
 
+#include "client/cli/streaming.h"
 #include "common/clock.h"
 #include "common/json.h"
 #include "common/text.h"
@@ -103,27 +104,13 @@ struct option_group loading_report_options(struct loading *loading)
     return (struct option_group){NULL, report_specs, loading, &loading->cli->arena};
 }
 
-/* Hadoop Streaming tells a reducer which of how many it is, so parts number themselves. */
-static dimid_status number_part(struct loading *loading, dimid_error *err)
-{
-    const struct load_options *options = writer_settings(loading->writer);
-    const char *is_map = getenv("mapreduce_task_ismap");
-    const char *index = getenv("mapreduce_task_partition");
-    const char *count = getenv("mapreduce_job_reduces");
-    if (!options->prepare || options->part || !is_map || strcmp(is_map, "false") != 0 || !index ||
-        !count)
-        return DIMID_OK;
-    char part[64];
-    snprintf(part, sizeof(part), "%lu/%s", strtoul(index, NULL, 10) + 1, count);
-    return dimid_writer_set(loading->writer, "part", part, err);
-}
-
 dimid_status loading_start(struct loading *loading, dimid_error *err)
 {
     TRY(writer_configure(loading->writer, loading->cli->config_path, err));
-    TRY(number_part(loading, err));
+    TRY(streaming_number_part(loading->writer, err));
     set_callbacks(loading, false);
     loading->progress = progress_start(!loading->quiet);
+    loading->progress.is_for_hadoop = streaming_is_task(loading->writer);
     interruptible = loading->writer;
     const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
@@ -239,6 +226,8 @@ void loading_summarise(struct loading *loading, const char *subject, const struc
     if (loading->cli->json || !loading->quiet)
         fprintf(options->prepare && !options->output ? stderr : stdout, "%s\n",
                 buf_terminated(&out));
+    for (size_t i = 0; i < count && streaming_is_task(loading->writer); i++)
+        streaming_count(tallies[i].name, tallies[i].count);
     if (loading->summary.rejected && loading->summary.outcome != DIMID_ALREADY_WRITTEN)
         cli_note("bad rows are in %s (%" PRIu64 ")", loading->rejects_path,
                  loading->summary.rejected);

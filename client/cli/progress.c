@@ -1,5 +1,6 @@
 #include "client/cli/progress.h"
 
+#include "client/cli/streaming.h"
 #include "common/clock.h"
 
 #include <inttypes.h>
@@ -8,7 +9,8 @@
 
 enum {
     FIRST_AFTER_MS = 300,
-    EVERY_MS = 100
+    EVERY_MS = 100,
+    STATUS_EVERY_MS = 5000
 };
 
 #define BAR "=============================="
@@ -22,7 +24,7 @@ struct progress progress_start(bool is_wanted)
 
 bool progress_is_due(const struct progress *progress)
 {
-    return progress->is_on && clock_ms() >= progress->due_ms;
+    return (progress->is_on || progress->is_for_hadoop) && clock_ms() >= progress->due_ms;
 }
 
 void progress_show(struct progress *progress, const char *stage, uint64_t done, uint64_t all,
@@ -30,6 +32,11 @@ void progress_show(struct progress *progress, const char *stage, uint64_t done, 
 {
     if (!progress_is_due(progress))
         return;
+    if (progress->is_for_hadoop) {
+        progress->due_ms = clock_ms() + STATUS_EVERY_MS;
+        streaming_status(stage, done, unit);
+        return;
+    }
     progress->is_drawn = true;
     progress->due_ms = clock_ms() + EVERY_MS;
     size_t width = sizeof(BAR) - 1;

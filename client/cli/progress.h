@@ -7,6 +7,7 @@
 struct progress {
     bool is_on, is_drawn;
     uint64_t due_ms;
+    bool is_for_hadoop; /* then it is a line of status now and then, terminal or not */
 };
 
 struct progress progress_start(bool is_wanted);

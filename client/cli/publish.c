@@ -1,10 +1,10 @@
 #include "client/job/publish.h"
 #include "client/cli/loading.h"
+#include "client/source/folder.h"
 #include "client/writer/part.h"
 
-/* A part's lines come as the one field of a Hive text file, which brings folders and compression.
- */
-static dimid_status read_file(struct loading *loading, const char **path, struct parts *parts,
+/* A part's lines come as the one field of a Hive text file, which brings compression. */
+static dimid_status read_file(struct loading *loading, const char **path, struct part_reader *parts,
                               dimid_error *err)
 {
     const struct names line = {(const char *[]){"line"}, 1};
@@ -16,17 +16,31 @@ static dimid_status read_file(struct loading *loading, const char **path, struct
     TRY(source_open(&request, &source, err));
     TRY(reader_open(source, &reader, err));
 
+    const char *name = strcmp(*path, STANDARD_INPUT) == 0 ? "standard input" : *path;
     struct batch batch;
     TRY(reader_next(reader, &batch, err));
     if (batch.count == 0)
-        return fail(err, DIMID_BAD_DATA, "%s: the part is empty, so its task did not finish",
-                    *path);
+        return fail(err, DIMID_BAD_DATA, "%s: the part is empty, so its task did not finish", name);
     while (batch.count) {
         for (size_t i = 0; i < batch.count; i++)
-            TRY(parts_add_line(parts, batch.input, batch.records[i].line, batch.fields[i], err));
+            TRY(part_reader_add(parts, name, batch.records[i].line, batch.fields[i], err));
         TRY(reader_next(reader, &batch, err));
     }
     return DIMID_OK;
+}
+
+/* File by file, so that an empty one in a folder is noticed. */
+static dimid_status read_parts(struct loading *loading, struct part_reader *parts, dimid_error *err)
+{
+    struct cli *cli = loading->cli;
+    struct file_list files = {0};
+    for (size_t i = 0; i < cli->arguments.count; i++)
+        TRY(file_list_add(&files, &cli->arena, cli->arguments.items[i], err));
+    for (size_t i = 0; i < files.paths.count; i++) {
+        progress_show(&loading->progress, "reading", i, files.paths.count, "files");
+        TRY(read_file(loading, &files.paths.items[i], parts, err));
+    }
+    return part_reader_finish(parts, err);
 }
 
 static dimid_status run(struct cli *cli, dimid_error *err)
@@ -42,21 +56,21 @@ static dimid_status run(struct cli *cli, dimid_error *err)
                     "submitted again is not applied twice");
     TRY(loading_start(&loading, err));
 
-    AUTO(parts_close) struct parts *parts = NULL;
-    struct names files = cli->arguments;
-    TRY(parts_open(loading.writer, &parts, err));
-    for (size_t i = 0; i < files.count; i++)
-        TRY(read_file(&loading, &files.items[i], parts, err));
-    dimid_text definition;
-    TRY(parts_finish(parts, &definition, err));
-    if (definition.size)
-        TRY(job_attach(loading.writer, definition, &step, err));
+    AUTO(part_merger_free) struct part_merger merger = {loading.writer};
+    AUTO(part_reader_free) struct part_reader parts = {part_merge, &merger};
+    TRY(read_parts(&loading, &parts, err));
+    if (merger.step.size)
+        TRY(job_attach(loading.writer, buf_text(&merger.step), &step, err));
     TRY(loading_commit(&loading, DIMID_OK, err));
 
     const dimid_summary *summary = &loading.summary;
     const struct tally tallies[] = {
-        {"read", summary->read}, {"written", summary->written}, {"merged", summary->merged}};
-    loading_summarise(&loading, "parts", tallies, COUNT_OF(tallies));
+        {"parts", part_reader_count(&parts)}, {"read", summary->read},
+        {"written", summary->written},        {"merged", summary->merged},
+        {"rejected", summary->rejected},
+    };
+    loading.rejects_path = "the files that the tasks saved";
+    loading_summarise(&loading, "publish", tallies, COUNT_OF(tallies));
     return DIMID_OK;
 }
 

@@ -92,6 +92,7 @@ dimid_status job_run_open(const struct job_request *request, dimid_writer *write
     struct job_plan *plan = &made->plan;
     made->request = request;
     made->is_task = writer_settings(writer)->prepare;
+    made->sample = writer_sample(writer);
     made->roster.plan = plan;
     made->roster.is_dry = writer_settings(writer)->dry_run;
     pthread_mutex_init(&made->lock, NULL);

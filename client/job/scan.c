@@ -27,6 +27,7 @@ struct scanner {
 
     struct job_counts counts;
     uint64_t *day_events;
+    struct sample sample;
     struct arena arena;
 };
 
@@ -82,7 +83,7 @@ static dimid_status build_bucket(struct scanner *scanner, uint32_t day, const di
 
 /* All pairs of one value go to one shard, which is what lets count_distinct see them together. */
 static dimid_status add_pair(struct scanner *scanner, const struct counted_field *counted,
-                             const dimid_text *fields, dimid_error *err)
+                             uint32_t day, const dimid_text *fields, dimid_error *err)
 {
     const struct job_plan *plan = scanner->plan;
     dimid_text bucket = buf_text(&scanner->bucket);
@@ -94,6 +95,8 @@ static dimid_status add_pair(struct scanner *scanner, const struct counted_field
     }
     if (!measures || text_is_blank(value))
         return DIMID_OK;
+    if (scanner->run->sample)
+        sample_add(&scanner->sample, plan->days.first + (int32_t)day, value);
 
     uint64_t value_hash = hash_of(value, plan->seed);
     uint64_t hash = value_hash ^ (uint32_t)hash_of(bucket, plan->seed);
@@ -128,7 +131,7 @@ static dimid_status count_event(struct scanner *scanner, const struct event *eve
 
     scanner->day_events[event->day]++;
     for (size_t i = 0; i < plan->counted_count; i++)
-        TRY(add_pair(scanner, &plan->counted[i], fields, err));
+        TRY(add_pair(scanner, &plan->counted[i], event->day, fields, err));
     if (!plan->has_event_measures)
         return DIMID_OK;
     dimid_text bucket = buf_text(&scanner->bucket);
@@ -219,6 +222,8 @@ static void report_counts(const struct scanner *scanner)
         run->day_events[day] += scanner->day_events[day];
         run->counts.counted += scanner->day_events[day];
     }
+    if (run->sample)
+        sample_merge(run->sample, &scanner->sample);
     pthread_mutex_unlock(&run->lock);
 }
 

@@ -5,12 +5,11 @@
 
 #include <fcntl.h>
 #include <glib.h>
+#include <inttypes.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 enum {
-    BYTES_PER_LINE = 48 * 1024,
-    MAX_PARTS = 1000000
+    BYTES_PER_LINE = 48 * 1024
 };
 
 struct output {
@@ -19,42 +18,44 @@ struct output {
     struct buf line;
 };
 
-dimid_status part_number_parse(const char *text, struct part_number *number, dimid_error *err)
+/* An older part must not stand in for that of a task that fails, so it goes before the task reads
+ * anything. Any other file is left alone: it may be the input. */
+static dimid_status empty_output(const char *path, dimid_error *err)
 {
-    g_auto(GStrv) halves = g_strsplit(text, "/", 2);
-    if (g_strv_length(halves) == 2 &&
-        g_ascii_string_to_unsigned(halves[1], 10, 1, MAX_PARTS, &number->count, NULL) &&
-        g_ascii_string_to_unsigned(halves[0], 10, 1, number->count, &number->index, NULL))
-        return DIMID_OK;
-    return fail(err, DIMID_USAGE, "--part %s is not like 3/8: from 1 to a count of at most %d",
-                text, MAX_PARTS);
+    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return fail_errno(err, DIMID_FAILED, "cannot write %s", path);
+    char start[sizeof(PART_START) - 1];
+    ssize_t size = pread(fd, start, sizeof(start), 0);
+    dimid_status status = DIMID_OK;
+    if (size > 0 && memcmp(start, PART_START, (size_t)size) != 0)
+        status = fail(err, DIMID_USAGE, "--output %s exists, and is not a part", path);
+    else if (size > 0 && ftruncate(fd, 0) != 0)
+        status = fail_errno(err, DIMID_FAILED, "cannot write %s", path);
+    close(fd);
+    return status;
 }
 
-dimid_status part_check_options(const struct load_options *options, dimid_error *err)
+dimid_status part_start(const struct load_options *options, dimid_error *err)
 {
     if (!options->prepare && (options->part || options->output))
         return fail(err, DIMID_USAGE, "--part and --output go with --prepare");
     if (options->prepare && options->id)
         return fail(err, DIMID_USAGE, "a part has no --id; give it to `dimid publish`");
-    return options->part ? part_number_parse(options->part, &(struct part_number){0}, err)
-                         : DIMID_OK;
+    if (options->part)
+        TRY(part_number_parse(options->part, &(struct part_number){0}, err));
+    return options->output && !options->dry_run ? empty_output(options->output, err) : DIMID_OK;
 }
 
-uint64_t part_checksum(uint64_t before, dimid_text word, dimid_text value)
+struct sample *writer_sample(dimid_writer *writer)
 {
-    return XXH3_64bits_withSeed(value.data, value.size,
-                                XXH3_64bits_withSeed(word.data, word.size, before));
+    return writer->options.prepare ? &writer->sample : NULL;
 }
 
 static dimid_status put(struct output *out, const char *word, dimid_text value, dimid_error *err)
 {
-    g_autofree char *encoded = g_base64_encode((const guchar *)value.data, value.size);
-    out->checksum = part_checksum(out->checksum, text_of(word), value);
     out->line.size = 0;
-    buf_string(&out->line, word);
-    buf_byte(&out->line, ' ');
-    buf_string(&out->line, encoded);
-    buf_byte(&out->line, '\n');
+    part_line_append(&out->line, &out->checksum, text_of(word), value);
     TRY(buf_check(&out->line, err));
     return file_write(out->fd, buf_text(&out->line), "the part", err);
 }
@@ -105,25 +106,35 @@ static dimid_status put_target(struct output *out, const dimid_target *target, d
     return put_entries(out, "rows", target->feed.rows, err);
 }
 
+static dimid_status put_sample(struct output *out, const struct sample *sample, dimid_error *err)
+{
+    uint64_t hashes[SAMPLE_SIZE] = {0};
+    for (size_t i = 0; i < sample->count; i++)
+        hashes[i] = GUINT64_TO_BE(sample->hashes[i]);
+    return put(out, "sample", (dimid_text){(const char *)hashes, sample->count * sizeof(*hashes)},
+               err);
+}
+
 static dimid_status put_part(struct output *out, const dimid_writer *writer,
                              const struct load *load, dimid_error *err)
 {
     const struct load_options *options = &writer->options;
-    TRY(put(out, PART_START, text_of(PART_VERSION), err));
+    g_autofree char *counts =
+        g_strdup_printf("%" PRIu64 " %" PRIu64, writer->summary.read, writer->summary.rejected);
+    TRY(file_write(out->fd, text_of(PART_START " " PART_VERSION "\n"), "the part", err));
     TRY(put(out, "nonce", (dimid_text){load->nonce, NONCE_SIZE}, err));
     TRY(put(out, "number", text_of(options->part), err));
     TRY(put(out, "to", text_of(options->to), err));
     TRY(put(out, "step", writer->step.definition, err));
+    TRY(put(out, "counts", text_of(counts), err));
+    TRY(put_sample(out, &writer->sample, err));
     if (load->catalog)
         TRY(put(out, "warehouse", text_of(load->catalog->warehouse_id), err));
     for (size_t i = 0; i < writer->target_count; i++)
         if (writer->targets[i]->rows)
             TRY(put_target(out, writer->targets[i], err));
     TRY(put_entries(out, "members", load->members, err));
-
-    XXH64_canonical_t checksum;
-    XXH64_canonicalFromHash(&checksum, out->checksum);
-    return put(out, "end", (dimid_text){(const char *)&checksum, sizeof(checksum)}, err);
+    return put(out, "end", text_of(""), err);
 }
 
 dimid_status part_write(dimid_writer *writer, const struct load *load, dimid_error *err)

@@ -2,7 +2,7 @@
  *
  *     target.c   names a table and its fields, and makes the plan (plan.c, arrange.c)
  *     intake.c   parses the row, gives it its ids (ids.c), and adds it to the table's sorter
- *     commit.c   hands the sorted rows to the sink, or to a part (part.c), and retries
+ *     commit.c   hands the sorted rows to the sink, or to a part (part.h), and retries
  *     blame.c    takes a row that went wrong anywhere back to the lines it came from */
 #pragma once
 
@@ -40,6 +40,7 @@ struct dimid_writer {
     size_t target_count;
 
     bool reads_parts;
+    struct sample sample;
     dimid_summary summary;
     dimid_error failure; /* of a row or of the commit; it ends the writer */
     _Atomic enum phase phase;
@@ -118,7 +119,8 @@ MUST_CHECK dimid_status blame_flush(dimid_target *target, dimid_error *err);
 /* Every line of the rows that the sink has newly refused. */
 MUST_CHECK dimid_status blame_refusals(dimid_target *target, dimid_error *err);
 
-/* part.c */
+/* part_write.c */
 
-MUST_CHECK dimid_status part_check_options(const struct load_options *options, dimid_error *err);
+/* Checks the options that concern parts, and empties an older part at --output. */
+MUST_CHECK dimid_status part_start(const struct load_options *options, dimid_error *err);
 MUST_CHECK dimid_status part_write(dimid_writer *writer, const struct load *load, dimid_error *err);

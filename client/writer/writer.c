@@ -108,7 +108,7 @@ static dimid_status check_options(const struct load_options *options, dimid_erro
                     options->memory);
     if (options->timeout_ms > UINT64_C(1000) * LONGEST_TIMEOUT_S)
         return fail(err, DIMID_USAGE, "--timeout must be at most 24h");
-    return part_check_options(options, err);
+    return part_start(options, err);
 }
 
 static dimid_status keep_one(void *context, const struct entry *earlier, const struct entry *later,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/writer/options.h"
+#include "client/writer/sample.h"
 #include "common/db.h"
 
 #include <dimid/writer.h>
@@ -52,6 +53,9 @@ MUST_CHECK dimid_status target_overwrite(dimid_target *target, dimid_error *err)
 MUST_CHECK dimid_status writer_count_reject(dimid_writer *writer, dimid_error *err);
 
 uint64_t writer_rejected(const dimid_writer *writer);
+
+/* Where a job notes the values it counts as distinct; NULL unless this is to be a part. */
+struct sample *writer_sample(dimid_writer *writer);
 
 /* Work of a job inside the load's transaction. Each function may be NULL, and runs again when the
  * transaction is retried. */

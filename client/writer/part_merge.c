@@ -1,0 +1,178 @@
+/* Each table is planned again from the options and fields that the part carries, and must come out
+ * as it did for the task. Rows go through the same sorter as a local load's. */
+#include "client/writer/part.h"
+#include "client/writer/state.h"
+#include "common/text.h"
+
+#include <glib.h>
+
+static dimid_status unexpected(const struct part_line *line, dimid_error *err)
+{
+    return fail(err, DIMID_BAD_DATA, "'%.*s' has no meaning here in a part", SHOWN(line->word));
+}
+
+static dimid_status on_to(struct part_merger *merger, const struct part_line *line,
+                          dimid_error *err)
+{
+    const char *ours = merger->writer->options.to;
+    if (!merger->has_started && !ours && line->value.size)
+        return dimid_writer_set(merger->writer, "to", line->value.data, err);
+    if (!text_equal(line->value, text_of(ours)))
+        return fail(err, DIMID_BAD_DATA, "the part was prepared with another --to");
+    return DIMID_OK;
+}
+
+static dimid_status on_step(struct part_merger *merger, const struct part_line *line,
+                            dimid_error *err)
+{
+    if (!merger->has_started)
+        buf_append(&merger->step, line->value.data, line->value.size);
+    TRY(buf_check(&merger->step, err));
+    if (!text_equal(buf_text(&merger->step), line->value))
+        return fail(err, DIMID_BAD_DATA, "the parts come from different jobs or days");
+    merger->has_started = true;
+    merger->writer->reads_parts = true;
+    return writer_start(merger->writer, err);
+}
+
+static dimid_status on_warehouse(struct part_merger *merger, const struct part_line *line,
+                                 dimid_error *err)
+{
+    const struct catalog *catalog = NULL;
+    TRY(writer_catalog(merger->writer, &catalog, err));
+    if (!text_equal(line->value, text_of(catalog->warehouse_id)))
+        return fail(err, DIMID_USAGE, "the part holds the ids of a different warehouse (%.*s)",
+                    SHOWN(line->value));
+    return DIMID_OK;
+}
+
+/* The tasks' own counts, so that the summary is that of the whole input. */
+static dimid_status on_counts(struct part_merger *merger, const struct part_line *line,
+                              dimid_error *err)
+{
+    (void)err;
+    char *rest = NULL;
+    merger->writer->summary.read += g_ascii_strtoull(line->value.data, &rest, 10);
+    merger->writer->summary.rejected += g_ascii_strtoull(rest, NULL, 10);
+    return DIMID_OK;
+}
+
+static dimid_status on_sample(struct part_merger *merger, const struct part_line *line,
+                              dimid_error *err)
+{
+    for (size_t at = 0; at + sizeof(uint64_t) <= line->value.size; at += sizeof(uint64_t)) {
+        size_t count = interner_count(&merger->sampled);
+        size_t number = 0;
+        TRY(intern(&merger->sampled, (dimid_text){line->value.data + at, sizeof(uint64_t)}, &number,
+                   err));
+        if (number < count)
+            return fail(err, DIMID_BAD_DATA,
+                        "an earlier part counted the same distinct value, so the counts would be "
+                        "too high: partition the events as `dimid run JOB --describe` says");
+    }
+    return DIMID_OK;
+}
+
+static dimid_status on_table(struct part_merger *merger, const struct part_line *line,
+                             dimid_error *err)
+{
+    arena_free(&merger->arena);
+    merger->target = NULL;
+    merger->heading = (struct part_heading){arena_copy(&merger->arena, line->value)};
+    return merger->heading.table ? DIMID_OK : fail_memory(err);
+}
+
+static dimid_status on_option(struct part_merger *merger, const struct part_line *line,
+                              dimid_error *err)
+{
+    return names_add(&merger->heading.options, &merger->arena, line->value, err);
+}
+
+static dimid_status on_field(struct part_merger *merger, const struct part_line *line,
+                             dimid_error *err)
+{
+    return names_add(&merger->heading.fields, &merger->arena, line->value, err);
+}
+
+static dimid_status on_overwrite(struct part_merger *merger, const struct part_line *line,
+                                 dimid_error *err)
+{
+    (void)line, (void)err;
+    merger->heading.overwrites = true;
+    return DIMID_OK;
+}
+
+static dimid_status add_target(struct part_merger *merger, dimid_text layout, dimid_error *err)
+{
+    const struct part_heading *heading = &merger->heading;
+    dimid_target *target = NULL;
+    TRY(dimid_writer_target(merger->writer, heading->table, &target, err));
+    TRY(target_replay(target, &heading->options, err));
+    if (heading->overwrites)
+        TRY(target_overwrite(target, err));
+    TRY(dimid_target_fields(target, heading->fields.items, heading->fields.count, err));
+
+    AUTO(buf_free) struct buf ours = {0};
+    layout_describe_types(&target->plan.layout, &ours);
+    TRY(buf_check(&ours, err));
+    if (!text_equal(buf_text(&ours), layout))
+        return fail(err, DIMID_BAD_DATA, "%s has changed since the part was prepared",
+                    heading->table);
+    return DIMID_OK;
+}
+
+static dimid_status on_layout(struct part_merger *merger, const struct part_line *line,
+                              dimid_error *err)
+{
+    size_t number = 0;
+    if (!merger->heading.table)
+        return unexpected(line, err);
+    TRY(intern(&merger->layouts, line->value, &number, err));
+    if (number == merger->writer->target_count)
+        TRY(add_target(merger, line->value, err));
+    merger->target = merger->writer->targets[number];
+    return dimid_target_locate(merger->target, line->input, 1, err);
+}
+
+static dimid_status on_row(struct part_merger *merger, const struct part_line *line,
+                           dimid_error *err)
+{
+    dimid_target *target = merger->target;
+    if (!target)
+        return unexpected(line, err);
+    const struct entry row = {line->entry->key, line->entry->value, ++target->origin};
+    return sorter_add(target->rows, &row, err);
+}
+
+static dimid_status on_member(struct part_merger *merger, const struct part_line *line,
+                              dimid_error *err)
+{
+    return merger->has_started ? sorter_add(merger->writer->members, line->entry, err)
+                               : unexpected(line, err);
+}
+
+static const struct {
+    const char *word;
+    dimid_status (*take)(struct part_merger *, const struct part_line *, dimid_error *);
+} words[] = {
+    {"rows", on_row},      {"members", on_member},      {"to", on_to},
+    {"step", on_step},     {"warehouse", on_warehouse}, {"counts", on_counts},
+    {"table", on_table},   {"option", on_option},       {"field", on_field},
+    {"layout", on_layout}, {"overwrite", on_overwrite}, {"sample", on_sample},
+};
+
+dimid_status part_merge(void *merger, const struct part_line *line, dimid_error *err)
+{
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (text_equal(line->word, text_of(words[i].word)))
+            return words[i].take(merger, line, err);
+    return unexpected(line, err);
+}
+
+void part_merger_free(struct part_merger *merger)
+{
+    interner_free(&merger->sampled);
+    interner_free(&merger->layouts);
+    buf_free(&merger->step);
+    arena_free(&merger->arena);
+}
