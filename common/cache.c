@@ -159,7 +159,7 @@ static bool add_segment(struct cache *cache)
 static void shorten_chains(UT_hash_table *table)
 {
     int out_of_memory = 0;
-    if (2 * (size_t)table->num_items > 3 * (size_t)table->num_buckets)
+    if (table->num_items / 2 > table->num_buckets)
         HASH_EXPAND_BUCKETS(hh, table, out_of_memory);
     (void)out_of_memory;
 }

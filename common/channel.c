@@ -75,7 +75,7 @@ static bool would_block(void)
 static int send_quietly(BIO *bio, const char *bytes, int size)
 {
     const struct channel *channel = BIO_get_data(bio);
-    int sent = (int)send(channel->fd, bytes, (size_t)size, MSG_NOSIGNAL);
+    int sent = (int)send(channel->fd, bytes, (size_t)size, MSG_NOSIGNAL | MSG_DONTWAIT);
     BIO_clear_retry_flags(bio);
     if (sent < 0 && would_block())
         BIO_set_retry_write(bio);
@@ -192,7 +192,7 @@ dimid_status channel_write(struct channel *channel, dimid_text bytes, size_t *do
         ERR_clear_error();
         return tls_outcome(channel, SSL_write_ex(channel->ssl, bytes.data, bytes.size, done), err);
     }
-    ssize_t sent = send(channel->fd, bytes.data, bytes.size, MSG_NOSIGNAL);
+    ssize_t sent = send(channel->fd, bytes.data, bytes.size, MSG_NOSIGNAL | MSG_DONTWAIT);
     channel->wants_write = sent < 0;
     return socket_outcome(sent, done, err);
 }

@@ -1,4 +1,5 @@
-/* A TCP connection, with or without TLS, that never blocks and never raises SIGPIPE.
+/* A TCP connection, with or without TLS, that never raises SIGPIPE. Writes never block, and reads
+ * only if the socket does.
  * For one thread at a time. A lost connection is DIMID_RETRY, and a refused handshake DENIED. */
 #pragma once
 
@@ -20,7 +21,7 @@ struct channel {
     bool wants_write; /* the last call waits for room to write, not for input */
 };
 
-/* Takes over a non-blocking socket, also on failure. `tls` may be NULL. `host` is the name that
+/* Takes over a socket, also on failure. `tls` may be NULL. `host` is the name that
  * the peer's certificate must bear, or NULL on the accepting side. The handshake happens within
  * the first reads and writes. */
 MUST_CHECK dimid_status channel_open(struct channel *channel, int fd, struct ssl_ctx_st *tls,

@@ -32,9 +32,9 @@ static dimid_status make_client(const struct config *config, struct client_optio
         return fail_memory(err);
     client->config = config;
     client->options = options;
-    client->merger.last = &client->merger.first;
     pthread_mutex_init(&client->lock, NULL);
-    pthread_mutex_init(&client->merger.lock, NULL);
+    for (size_t i = 0; i < MAX_DIMENSIONS; i++)
+        merger_init(&client->mergers[i]);
     return make_cache(client, err);
 }
 
@@ -77,7 +77,8 @@ void dimid_client_close(dimid_client *client)
     arena_free(&client->arena);
     config_free(&client->own_config);
     pthread_mutex_destroy(&client->lock);
-    pthread_mutex_destroy(&client->merger.lock);
+    for (size_t i = 0; i < MAX_DIMENSIONS; i++)
+        merger_destroy(&client->mergers[i]);
     free(client);
 }
 

@@ -22,16 +22,19 @@ struct client_options {
 };
 
 struct merger {
-    pthread_mutex_t lock;
-    struct rider *first, **last; /* calls that wait for the next request */
-    bool has_driver;
+    pthread_mutex_t road;     /* held for a round trip */
+    _Atomic uint32_t returns; /* the futex on which riders sleep */
+
+    pthread_mutex_t lock; /* guards all below */
+    struct trip *boarding;
+    uint32_t departures;
 };
 
 struct dimid_client {
     const struct config *config;
     struct config *own_config;
     struct client_options options;
-    struct merger merger;
+    struct merger mergers[MAX_DIMENSIONS];
     atomic_uint callers; /* in keys.c */
 
     /* These only grow, so they can be read without the lock. A dimension's index is its number in
@@ -49,6 +52,11 @@ struct dimid_client {
     struct cache *cache;
     uint64_t epoch, lease_end; /* of what the cache holds */
 };
+
+static inline size_t client_number(const dimid_client *client, const struct dimension *dimension)
+{
+    return (size_t)(dimension - client->dimensions);
+}
 
 /* call.c: the requests of one call into the library. */
 struct call {
@@ -98,3 +106,5 @@ void batch_free(struct batch *batch);
 
 /* merge.c: tries a batch of one key on the daemon's cache. False if it still needs batch_ask. */
 bool merge_peek(struct call *call, struct batch *batch);
+void merger_init(struct merger *merger);
+void merger_destroy(struct merger *merger);

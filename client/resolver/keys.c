@@ -17,11 +17,6 @@ static dimid_status ask(struct call *call, struct batch *batch, dimid_error *err
     return status;
 }
 
-static size_t cache_number(const dimid_client *client, const struct batch *batch)
-{
-    return (size_t)(batch->dimension - client->dimensions);
-}
-
 static void remember(dimid_client *client, const struct batch *answered)
 {
     pthread_mutex_lock(&client->lock);
@@ -33,7 +28,7 @@ static void remember(dimid_client *client, const struct batch *answered)
     client->lease_end = size_max(client->lease_end, answered->asked_at + LEASE_MS);
     for (size_t i = 0; i < answered->count; i++)
         if (answered->ids[i])
-            cache_add(client->cache, cache_number(client, answered), answered->keys[i],
+            cache_add(client->cache, client_number(client, answered->dimension), answered->keys[i],
                       answered->ids[i]);
     pthread_mutex_unlock(&client->lock);
 }
@@ -76,8 +71,8 @@ static dimid_status ask_through_cache(struct call *call, struct batch *batch, di
     dimid_client *client = call->client;
     for (;;) {
         pthread_mutex_lock(&client->lock);
-        size_t missing = cache_find(client->cache, cache_number(client, batch), batch->keys,
-                                    batch->count, batch->ids);
+        size_t missing = cache_find(client->cache, client_number(client, batch->dimension),
+                                    batch->keys, batch->count, batch->ids);
         uint64_t epoch = client->epoch;
         uint64_t lease_end = client->lease_end;
         pthread_mutex_unlock(&client->lock);

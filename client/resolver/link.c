@@ -6,6 +6,7 @@
 #include "common/text.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -13,7 +14,8 @@
 enum {
     MAX_REPLY = 256 << 20,
     /* Beyond the daemon's own deadline, before it is taken for frozen. */
-    GRACE_MS = 2000
+    GRACE_MS = 2000,
+    READ_WAIT_US = 50000
 };
 
 static dimid_status await(int fd, short events, uint64_t deadline, dimid_error *err)
@@ -26,6 +28,15 @@ static dimid_status await(int fd, short events, uint64_t deadline, dimid_error *
             return fail_errno(err, DIMID_FAILED, "poll");
     }
     return fail(err, DIMID_RETRY, "no answer in time");
+}
+
+/* Waiting inside the read saves a poll for each reply. It gives up soon, so deadlines still hold.
+ */
+static void wait_in_reads(int fd)
+{
+    const struct timeval wait = {.tv_usec = READ_WAIT_US};
+    if (setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &wait, sizeof(wait)) == 0)
+        fcntl(fd, F_SETFL, 0);
 }
 
 static dimid_status await_channel(const struct channel *channel, uint64_t deadline,
@@ -63,15 +74,17 @@ static dimid_status dial(struct channel *channel, const char *text, struct ssl_c
             continue;
         }
         status = connect_to(fd, peer, deadline, err);
-        if (status == DIMID_OK)
+        if (status == DIMID_OK) {
+            wait_in_reads(fd);
             return channel_open(channel, fd, tls, address.host, err);
+        }
         close(fd);
     }
     return status;
 }
 
-static dimid_status send_request(struct link *link, Wire__Request *request, uint64_t deadline,
-                                 dimid_error *err)
+dimid_status link_send(struct link *link, Wire__Request *request, uint64_t deadline,
+                       dimid_error *err)
 {
     request->tag = ++link->tag;
     link->bytes.size = 0;
@@ -87,8 +100,8 @@ static dimid_status send_request(struct link *link, Wire__Request *request, uint
     return DIMID_OK;
 }
 
-static dimid_status receive_reply(struct link *link, uint64_t deadline, Wire__Reply **reply,
-                                  dimid_error *err)
+dimid_status link_receive(struct link *link, uint64_t deadline, Wire__Reply **reply,
+                          dimid_error *err)
 {
     struct buf *bytes = &link->bytes;
     bytes->size = 0;
@@ -97,9 +110,10 @@ static dimid_status receive_reply(struct link *link, uint64_t deadline, Wire__Re
         if (!buf_reserve(bytes, CHANNEL_MIN_READ))
             return fail_memory(err);
         size_t got = 0;
-        TRY(await_channel(&link->channel, deadline, err));
         TRY(channel_read(&link->channel, bytes->data + bytes->size, bytes->capacity - bytes->size,
                          &got, err));
+        if (got == 0)
+            TRY(await_channel(&link->channel, deadline, err));
         bytes->size += got;
         dimid_text input = buf_text(bytes);
         if (frame_take(&input, MAX_REPLY, &body, err) != DIMID_OK)
@@ -113,8 +127,8 @@ static dimid_status receive_reply(struct link *link, uint64_t deadline, Wire__Re
 static dimid_status exchange(struct link *link, Wire__Request *request, uint64_t deadline,
                              Wire__Reply **reply, dimid_error *err)
 {
-    TRY(send_request(link, request, deadline, err));
-    TRY(receive_reply(link, deadline, reply, err));
+    TRY(link_send(link, request, deadline, err));
+    TRY(link_receive(link, deadline, reply, err));
     if ((*reply)->tag == request->tag)
         return DIMID_OK;
     if ((*reply)->status != DIMID_OK)

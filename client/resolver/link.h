@@ -24,3 +24,9 @@ void link_close(struct link **link);
 /* The daemon's own errors are results too. After any other the channel is closed. */
 MUST_CHECK dimid_status link_ask(struct link *link, Wire__Request *request, uint64_t deadline,
                                  const Wire__Reply **reply, dimid_error *err);
+
+/* The two halves of link_ask, which check nothing of the reply. */
+MUST_CHECK dimid_status link_send(struct link *link, Wire__Request *request, uint64_t deadline,
+                                  dimid_error *err);
+MUST_CHECK dimid_status link_receive(struct link *link, uint64_t deadline, Wire__Reply **reply,
+                                     dimid_error *err);

@@ -1,103 +1,111 @@
 /* Threads that each want one key share a round trip.
  *
- * The first to arrive becomes the driver. Those that arrive while it is away queue up as riders
- * and sleep. When it is back, the first of them drives the whole queue to the daemon, and wakes
- * the others with their answers.
+ * A dimension has one trip on the road at a time. The first thread to find none boarding starts
+ * the next one and waits for the road; those after it board and sleep. Once it has the road it asks
+ * for all their keys, and wakes them with one system call. That matters: a call costs little more
+ * than its thread's sleep and waking.
  *
  * The shared request is a PEEK, which never waits for MySQL. A key that the daemon has not cached,
  * like any failure, sends its own thread on alone, so no thread waits for another's miss. */
 #include "client/resolver/client.h"
 
-#include <errno.h>
-#include <semaphore.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 enum {
-    MAX_RIDERS = 256
+    SEATS = 256
 };
 
+/* Lives on its thread's stack, so nobody touches it once `is_back` is set. */
 struct rider {
     struct batch *batch;
-    struct rider *next;
-    sem_t woken;
-    bool drives;
+    atomic_bool is_back;
 };
 
-/* Takes the first rider, and those who want the same dimension, off the queue. */
-static size_t board(struct merger *merger, struct rider *riders[MAX_RIDERS])
+struct trip {
+    struct rider *riders[SEATS];
+    size_t count;
+    uint32_t bell; /* the bit that wakes its riders and not the next trip's */
+};
+
+void merger_init(struct merger *merger)
 {
-    size_t count = 0;
-    pthread_mutex_lock(&merger->lock);
-    const struct dimension *dimension = merger->first->batch->dimension;
-    struct rider **at = &merger->first;
-    while (*at) {
-        if (count < MAX_RIDERS && (*at)->batch->dimension == dimension) {
-            riders[count++] = *at;
-            *at = (*at)->next;
-        } else {
-            at = &(*at)->next;
-        }
-    }
-    merger->last = at;
-    pthread_mutex_unlock(&merger->lock);
-    return count;
+    pthread_mutex_init(&merger->lock, NULL);
+    pthread_mutex_init(&merger->road, NULL);
 }
 
-static void hand_over(struct merger *merger)
+void merger_destroy(struct merger *merger)
 {
-    pthread_mutex_lock(&merger->lock);
-    struct rider *next = merger->first;
-    merger->has_driver = next != NULL;
-    pthread_mutex_unlock(&merger->lock);
-    if (next) {
-        next->drives = true;
-        sem_post(&next->woken);
-    }
+    pthread_mutex_destroy(&merger->lock);
+    pthread_mutex_destroy(&merger->road);
 }
 
-/* The caller is the first in the queue. */
-static void drive(const struct call *own, const struct dimension *dimension)
+static void ask_for_all(const struct call *own, const struct trip *trip)
 {
-    struct merger *merger = &own->client->merger;
-    struct rider *riders[MAX_RIDERS];
-    dimid_text keys[MAX_RIDERS];
-    uint64_t ids[MAX_RIDERS];
-    size_t count = board(merger, riders);
-    for (size_t i = 0; i < count; i++)
-        keys[i] = riders[i]->batch->keys[0];
+    dimid_text keys[SEATS];
+    uint64_t ids[SEATS];
+    for (size_t i = 0; i < trip->count; i++)
+        keys[i] = trip->riders[i]->batch->keys[0];
 
-    AUTO(batch_free) struct batch shared = {WIRE__VERB__VERB_PEEK, dimension, keys, count, ids};
-    struct call call = {own->client, .deadline = own->deadline, .once = true};
+    const struct dimension *dimension = trip->riders[0]->batch->dimension;
+    AUTO(batch_free) struct batch all = {WIRE__VERB__VERB_PEEK, dimension, keys, trip->count, ids};
+    AUTO(call_end) struct call call = {own->client, .deadline = own->deadline, .once = true};
     dimid_error ignored;
-    bool answered = batch_ask(&call, &shared, &ignored) == DIMID_OK;
-    call_end(&call);
-
-    for (size_t i = 0; i < count; i++) {
-        riders[i]->batch->ids[0] = answered ? ids[i] : 0;
-        riders[i]->batch->epoch = shared.epoch;
-        riders[i]->batch->asked_at = shared.asked_at;
-        if (i > 0)
-            sem_post(&riders[i]->woken);
+    bool is_answered = batch_ask(&call, &all, &ignored) == DIMID_OK;
+    for (size_t i = 0; i < trip->count; i++) {
+        struct batch *batch = trip->riders[i]->batch;
+        batch->ids[0] = is_answered ? ids[i] : 0;
+        batch->epoch = all.epoch;
+        batch->asked_at = all.asked_at;
+        trip->riders[i]->is_back = true;
     }
-    hand_over(merger);
+}
+
+/* Called with the lock held, and lets go of it. */
+static void drive(struct merger *merger, const struct call *call, struct rider *self)
+{
+    struct trip trip = {{self}, 1, 1U << (merger->departures++ % 32)};
+    merger->boarding = &trip;
+    pthread_mutex_unlock(&merger->lock);
+
+    pthread_mutex_lock(&merger->road);
+    pthread_mutex_lock(&merger->lock);
+    if (merger->boarding == &trip)
+        merger->boarding = NULL;
+    pthread_mutex_unlock(&merger->lock);
+
+    ask_for_all(call, &trip);
+    merger->returns++;
+    if (trip.count > 1)
+        syscall(SYS_futex, &merger->returns, FUTEX_WAKE_BITSET_PRIVATE, INT_MAX, NULL, NULL,
+                trip.bell);
+    pthread_mutex_unlock(&merger->road);
+}
+
+/* Called with the lock held, and lets go of it. */
+static void ride(struct merger *merger, struct rider *self)
+{
+    struct trip *trip = merger->boarding;
+    uint32_t bell = trip->bell;
+    trip->riders[trip->count++] = self;
+    if (trip->count == SEATS)
+        merger->boarding = NULL;
+    pthread_mutex_unlock(&merger->lock);
+
+    for (uint32_t returns = merger->returns; !self->is_back; returns = merger->returns)
+        syscall(SYS_futex, &merger->returns, FUTEX_WAIT_BITSET_PRIVATE, returns, NULL, NULL, bell);
 }
 
 bool merge_peek(struct call *call, struct batch *batch)
 {
-    struct merger *merger = &call->client->merger;
-    struct rider self = {.batch = batch};
-    sem_init(&self.woken, 0, 0);
-
+    struct merger *merger = &call->client->mergers[client_number(call->client, batch->dimension)];
+    struct rider self = {batch, false};
     pthread_mutex_lock(&merger->lock);
-    *merger->last = &self;
-    merger->last = &self.next;
-    bool waits = merger->has_driver;
-    merger->has_driver = true;
-    pthread_mutex_unlock(&merger->lock);
-
-    while (waits && sem_wait(&self.woken) != 0 && errno == EINTR)
-        continue;
-    if (!waits || self.drives)
-        drive(call, batch->dimension);
-    sem_destroy(&self.woken);
+    if (merger->boarding)
+        ride(merger, &self);
+    else
+        drive(merger, call, &self);
     return batch->ids[0] != 0;
 }

@@ -15,6 +15,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
 
 enum {
     KEY_SIZE = 22
@@ -45,6 +46,13 @@ struct caller {
 /* Each driver defines these. `ask` fills the ids of the call under way. */
 static void *open_connection(const struct plan *plan);
 static void ask(struct caller *caller);
+
+/* What the method `events` needs, in which one thread polls all connections. */
+struct stepwise {
+    int (*socket)(const struct caller *caller);
+    void (*send)(struct caller *caller);
+    void (*receive)(struct caller *caller);
+};
 
 static inline void spell_key(uint64_t number, char *out)
 {
@@ -96,6 +104,34 @@ static inline void run_threads(struct caller *callers, size_t count)
         pthread_join(threads[i], NULL);
 }
 
+static inline bool send_next(struct caller *caller, const struct stepwise *steps)
+{
+    bool has_more = begin_call(caller);
+    if (has_more)
+        steps->send(caller);
+    return has_more;
+}
+
+static inline void run_events(struct caller *callers, size_t count, const struct stepwise *steps)
+{
+    int poller = epoll_create1(0);
+    size_t busy = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct epoll_event readable = {EPOLLIN, {&callers[i]}};
+        epoll_ctl(poller, EPOLL_CTL_ADD, steps->socket(&callers[i]), &readable);
+        busy += send_next(&callers[i], steps);
+    }
+    while (busy) {
+        struct epoll_event events[64];
+        int ready = epoll_wait(poller, events, COUNT_OF(events), -1);
+        for (int i = 0; i < ready; i++) {
+            steps->receive(events[i].data.ptr);
+            end_call(events[i].data.ptr);
+            busy -= !send_next(events[i].data.ptr, steps);
+        }
+    }
+}
+
 static inline struct caller new_caller(const struct plan *plan, size_t number, void *connection)
 {
     struct caller caller = {
@@ -120,7 +156,7 @@ static inline int by_length(const void *a, const void *b)
     return (*(const gint64 *)a > *(const gint64 *)b) - (*(const gint64 *)a < *(const gint64 *)b);
 }
 
-static inline int drive(int argc, char **argv, void (*run)(struct caller *callers, size_t count))
+static inline int drive(int argc, char **argv, const struct stepwise *steps)
 {
     if (argc != 9)
         errx(2, "expected SERVER METHOD create|read THREADS BATCH FIRST KEYS ITEMS");
@@ -135,7 +171,10 @@ static inline int drive(int argc, char **argv, void (*run)(struct caller *caller
         callers[i] =
             new_caller(&plan, i, shares && i ? callers[0].connection : open_connection(&plan));
     gint64 start = g_get_monotonic_time();
-    run(callers, plan.threads);
+    if (steps && strcmp(plan.method, "events") == 0)
+        run_events(callers, plan.threads, steps);
+    else
+        run_threads(callers, plan.threads);
     double seconds = (double)(g_get_monotonic_time() - start) / 1e6;
 
     GArray *waits = callers[0].waits;

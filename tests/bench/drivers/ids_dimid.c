@@ -26,5 +26,5 @@ static void ask(struct caller *caller)
 
 int main(int argc, char **argv)
 {
-    return drive(argc, argv, run_threads);
+    return drive(argc, argv, NULL);
 }

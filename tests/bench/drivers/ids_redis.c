@@ -4,7 +4,6 @@
 #include "tests/bench/drivers/ids.h"
 
 #include <hiredis/hiredis.h>
-#include <sys/epoll.h>
 
 static void *take_id(const redisReadTask *task, char *digits, size_t size)
 {
@@ -64,35 +63,12 @@ static void ask(struct caller *caller)
     take_reply(caller);
 }
 
-static bool ask_next(struct caller *caller)
+static int socket_of(const struct caller *caller)
 {
-    bool has_more = begin_call(caller);
-    if (has_more)
-        send_command(caller);
-    return has_more;
-}
-
-static void run_events(struct caller *callers, size_t count)
-{
-    int poller = epoll_create1(0);
-    size_t busy = 0;
-    for (size_t i = 0; i < count; i++) {
-        const redisContext *redis = callers[i].connection;
-        epoll_ctl(poller, EPOLL_CTL_ADD, redis->fd, &(struct epoll_event){EPOLLIN, {&callers[i]}});
-        busy += ask_next(&callers[i]);
-    }
-    while (busy) {
-        struct epoll_event events[64];
-        int ready = epoll_wait(poller, events, COUNT_OF(events), -1);
-        for (int i = 0; i < ready; i++) {
-            take_reply(events[i].data.ptr);
-            end_call(events[i].data.ptr);
-            busy -= !ask_next(events[i].data.ptr);
-        }
-    }
+    return ((const redisContext *)caller->connection)->fd;
 }
 
 int main(int argc, char **argv)
 {
-    return drive(argc, argv, argc > 2 && strcmp(argv[2], "events") == 0 ? run_events : run_threads);
+    return drive(argc, argv, &(struct stepwise){socket_of, send_command, take_reply});
 }

@@ -89,13 +89,18 @@ def known_keys(bench: Bench) -> None:
     items = bench.size(200_000)
     drivers = (
         ours,
-        replace(ours, name="dimid, shared", method="shared"),
-        replace(redis, name="Redis GET, 50 threads"),
+        replace(redis, name="Redis GET"),
+        replace(ours, program="ids_wire", method="events"),
         replace(redis, name="Redis GET, one event loop", method="events"),
+        replace(ours, method="shared"),
     )
-    own, shared, *gets = bench.compare(items, *(d.reading(50, 1, keys, items) for d in drivers))
-    best = max(gets, key=lambda figure: figure.rate)
-    bench.table.faster("One key a request, 50 connections", own, best, 1)
+    own, get, polled, polled_get, shared = bench.compare(
+        items, *(driver.reading(50, 1, keys, items) for driver in drivers)
+    )
+    title = "One key a request, 50 connections"
+    bench.table.faster(f"{title}, a thread on each", own, get, 1)
+    bench.table.faster(f"{title}, one event loop", polled, polled_get, 1)
+    best = max(get, polled_get, key=lambda figure: figure.rate)
     bench.table.faster("One key a call, 50 threads on one client", shared, best, 4)
 
 
