@@ -16,6 +16,8 @@ enum {
     SEGMENT_SIZE = 64 * 1024,
     /* Lookups whose memory is fetched at the same time. */
     STRIDE = 32,
+    /* memcmp may read this much of a shorter key. */
+    WIDEST_READ = 32,
     /* Bounds the work of one cache_add when every key is in use. */
     MAX_RESCUED_SEGMENTS = 4
 };
@@ -102,7 +104,7 @@ static size_t find_stride(struct cache *cache, size_t dimension, const dimid_tex
                 links[i] = links[i]->hh_next;
             if (links[i]) {
                 __builtin_prefetch(&links[i]->hh_next);
-                __builtin_prefetch(((const struct entry *)links[i])->key + keys[i].size - 1);
+                __builtin_prefetch(((const struct entry *)links[i])->key + size_max(keys[i].size, WIDEST_READ) - 1);
             }
         }
     }
