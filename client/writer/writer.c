@@ -4,6 +4,7 @@
 #include "common/text.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum {
@@ -138,20 +139,28 @@ dimid_status writer_start(dimid_writer *writer, dimid_error *err)
     return sink_open(&settings, &writer->sink, err);
 }
 
+/* One try, so that the caller hears of each failure; once connected, the client retries by itself.
+ */
+static dimid_status connect_to_daemon(dimid_writer *writer, dimid_error *err)
+{
+    AUTO(resolver_close) dimid_client *client = NULL;
+    char timeout[32];
+    snprintf(timeout, sizeof(timeout), "%" PRIu64 "ms", writer->options.timeout_ms);
+    TRY(resolver_open(writer->config, 0, &client, err));
+    TRY(dimid_client_set(client, "timeout", timeout, err));
+    TRY(writer->sink->type->check_catalog(writer->sink, resolver_catalog(client), err));
+    writer->client = client;
+    client = NULL;
+    return DIMID_OK;
+}
+
 dimid_status writer_catalog(dimid_writer *writer, const struct catalog **catalog, dimid_error *err)
 {
-    if (!writer->client) {
-        AUTO(resolver_close) dimid_client *client = NULL;
-        TRY(writer_start(writer, err));
-        TRY(resolver_open(writer->config, writer->options.timeout_ms, &client, err));
-        struct backoff backoff = {writer->options.timeout_ms};
-        dimid_status status = DIMID_OK;
-        do
-            status = writer->sink->type->check_catalog(writer->sink, resolver_catalog(client), err);
-        while (writer_retries(writer, &backoff, status, err));
-        TRY(status);
-        writer->client = client;
-        client = NULL;
+    TRY(writer_start(writer, err));
+    for (struct backoff backoff = {writer->options.timeout_ms}; !writer->client;) {
+        dimid_status status = connect_to_daemon(writer, err);
+        if (!writer_retries(writer, &backoff, status, err))
+            TRY(status);
     }
     *catalog = resolver_catalog(writer->client);
     return DIMID_OK;

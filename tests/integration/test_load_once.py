@@ -123,6 +123,15 @@ def test_an_outcome_that_stays_unknown_says_how_to_settle_it(w):
     assert total(w) == 5
 
 
+def test_a_loader_says_that_it_waits_for_a_daemon_and_goes_on_when_one_comes(w):
+    loader = w.spawn("load", "stats_user", stdin=tsv(USERS, [("a", "2027-01-02", 1)]), daemon=False)
+    wait_until(lambda: "retrying" in loader.log)
+    assert w.address in loader.log
+    _ = w.daemon
+    loader.finish()
+    assert w.value("SELECT active_users FROM stats_user") == 1
+
+
 def test_a_lock_that_is_never_released_ends_in_try_again_later(w):
     w.sql(f"{COUNTER}; INSERT INTO t VALUES ('k', 0)")
     hold(w, "UPDATE t SET n = 0")
