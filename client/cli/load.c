@@ -78,6 +78,8 @@ static dimid_status add_rows(struct loading *loading, dimid_target *target, dimi
     }
     TRY(dimid_target_fields(target, loading->fields.items, loading->fields.count, err));
     loading_take_rejects(loading);
+    if (source_has_semicolons(loading->source))
+        target_doubt_points(target);
 
     AUTO(reader_close) struct reader *reader = NULL;
     TRY(reader_open(loading->source, &reader, err));

@@ -120,6 +120,16 @@ static void take_defaults(const struct job_input *input, struct source_options *
         options->columns = input->options.columns;
     if (!options->encoding)
         options->encoding = input->options.encoding;
+    if (!options->separator)
+        options->separator = input->options.separator;
+    if (!options->null)
+        options->null = input->options.null;
+    if (!options->escapes)
+        options->escapes = input->options.escapes;
+    if (!options->skip_lines)
+        options->skip_lines = input->options.skip_lines;
+    if (!style->binary)
+        style->binary = input->style.binary;
     if (!style->date_order)
         style->date_order = input->style.date_order;
     if (!style->decimal)
@@ -189,7 +199,7 @@ static dimid_status run(struct cli *cli, dimid_error *err)
     TRY(loading_create(&loading, cli, err));
     struct option_group groups[6] = {{"The job", specs, &options, &cli->arena},
                                      loading_source_options(&loading),
-                                     {NULL, job_style_specs, &options.style, &cli->arena}};
+                                     {NULL, value_style_specs, &options.style, &cli->arena}};
     TRY(writer_options_for_jobs(&loading, &groups[3], err));
     groups[4] = loading_report_options(&loading);
     TRY(cli_parse(cli, groups, err));

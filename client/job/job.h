@@ -78,8 +78,6 @@ struct job_input {
     struct names inputs;
 };
 
-extern const struct option_spec job_style_specs[]; /* fills a `struct value_style` */
-
 struct job {
     const char *name; /* for messages */
     dimid_text text;

@@ -112,7 +112,9 @@ dimid_status job_run_open(const struct job_request *request, dimid_writer *write
 
 struct source_request job_run_wants(const struct job_run *run)
 {
-    struct source_request request = {.wanted = run->plan.job->fields, .ignore_others = true};
+    struct source_request request = {.wanted = run->plan.job->fields,
+                                     .ignore_others = true,
+                                     .optional = run->plan.job->optional};
     if (run->plan.job->time != NO_NAME) {
         request.from_ms = run->timeline.from_ms;
         request.to_ms = run->timeline.to_ms;
@@ -156,6 +158,7 @@ dimid_status job_run_compute(struct job_run *run, struct source *source, struct 
                              dimid_error *err)
 {
     run->source = source;
+    run->plan.style.doubts_point = source_has_semicolons(source);
     TRY(check_fields(run, err));
     TRY(crew_run(run->threads, scan_events, run, err));
     TRY(check_days(run, err));

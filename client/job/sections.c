@@ -3,16 +3,6 @@
 #include "common/ini.h"
 #include "common/text.h"
 
-const struct option_spec job_style_specs[] = {
-    {"date-order", OPTION_CHOICE, offsetof(struct value_style, date_order), "auto|dmy|mdy",
-     "how to read 01/02/2027", 0},
-    {"decimal", OPTION_CHOICE, offsetof(struct value_style, decimal), "auto|point|comma",
-     "the decimal mark", 0},
-    {"round", OPTION_FLAG, offsetof(struct value_style, round), NULL,
-     "round a value that has more digits than its column", 0},
-    {0},
-};
-
 static const struct option_spec input_specs[] = {
     {"input", OPTION_REPEATED, offsetof(struct job_input, inputs)},
     {0},
@@ -108,7 +98,7 @@ static dimid_status on_entry(void *context, const char *section, const char *lab
     if (strcmp(section, "source") == 0 && !*label) {
         const struct option_group groups[] = {
             {NULL, source_option_specs, &all->input.options, arena, NULL},
-            {NULL, job_style_specs, &all->input.style, arena, NULL},
+            {NULL, value_style_specs, &all->input.style, arena, NULL},
             {NULL, input_specs, &all->input, arena, NULL},
             {0}};
         return option_set(groups, key, value, NULL, err);

@@ -49,17 +49,24 @@ static dimid_text without_guard(dimid_text cell)
     return cell.size && cell.data[0] == '\'' ? (dimid_text){cell.data + 1, cell.size - 1} : cell;
 }
 
+static const char *width_advice(const struct dialect *dialect, dimid_text line)
+{
+    if (dialect->escapes != ESCAPES_AUTO)
+        return "";
+    if (memmem(line.data, line.size, "\t\"", 2) || line.data[0] == '"')
+        return "; --format csv reads its quotes as quotes";
+    return memchr(line.data, '\\', line.size) ? "; --escapes off reads its backslashes as text"
+                                              : "";
+}
+
 static void check_row(const struct layout *layout, const struct row *row, struct reader *reader)
 {
     if (row->problem)
         reader_set_problem(reader, "field %zu %s", row->problem_cell + 1, row->problem);
-    if (row->count != layout->width) {
-        bool may_be_hidden =
-            layout->dialect.escapes == ESCAPES_AUTO && memchr(row->raw.data, '\\', row->raw.size);
+    if (row->count != layout->width)
         reader_set_problem(reader, "the line has %zu field%s instead of %zu%s", row->count,
                            row->count == 1 ? "" : "s", layout->width,
-                           may_be_hidden ? "; --escapes off reads its backslashes as text" : "");
-    }
+                           width_advice(&layout->dialect, row->raw));
     struct record *record = &reader->records[reader->count];
     if (record->problem) {
         record->raw = row->raw;

@@ -300,6 +300,7 @@ static dimid_status files_open(struct source *source, dimid_error *err)
     while (!source->has && files->next < files->list.paths.count)
         if (open_next_file(source, err) != DIMID_OK)
             return name_the_file(files->layout, err);
+    source->has_semicolons = files->layout && files->layout->dialect.separator == ';';
     return DIMID_OK;
 }
 

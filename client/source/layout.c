@@ -204,12 +204,13 @@ static bool is_title(const struct row *row, size_t width)
     size_t filled = count_filled(row);
     if (filled == 0 || (row->raw.size == 5 && memcmp(row->raw.data, "sep=", 4) == 0))
         return true;
-    if (row->count < width)
-        return filled <= 2;
-    /* Spreadsheets fill a title's line up with separators. Words set it apart from a row. */
     dimid_text first = text_trim(row->cells[0]);
-    return width > 1 && filled == 1 && first.size && !g_ascii_isdigit(first.data[0]) &&
-           memchr(first.data, ' ', first.size);
+    bool is_words = first.size && memchr(first.data, ' ', first.size);
+    bool is_figure = first.size && g_ascii_isdigit(first.data[0]);
+    if (row->count < width)
+        return filled <= 2 && (is_words || !is_figure);
+    /* Spreadsheets fill a title's line up with separators. Words set it apart from a row. */
+    return width > 1 && filled == 1 && is_words && !is_figure;
 }
 
 /* Leaves the splitter after the header. */

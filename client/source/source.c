@@ -77,6 +77,11 @@ bool source_is_empty(const struct source *source)
     return !source->has;
 }
 
+bool source_has_semicolons(const struct source *source)
+{
+    return source->has_semicolons;
+}
+
 struct source_progress source_progress(struct source *source)
 {
     return (struct source_progress){source->bytes_read, source->bytes_in_all,
@@ -117,9 +122,9 @@ dimid_status source_agree(struct source *source, bool *has, dimid_error *err)
         source->has = has;
     for (size_t i = 0; i < request->wanted.count; i++) {
         const char *name = request->wanted.items[i];
-        if (!has[i] && names_have(&request->required, name))
-            return fail(err, DIMID_BAD_DATA, "there is no field '%s'", name);
-        if (has[i] != source->has[i] && !request->ignore_others)
+        bool may_differ =
+            request->ignore_others && (has[i] || names_have(&request->optional, name));
+        if (has[i] != source->has[i] && !may_differ)
             return fail(err, DIMID_BAD_DATA,
                         "it %s the field '%s', unlike the first file; load them one by one",
                         has[i] ? "has" : "lacks", name);

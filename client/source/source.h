@@ -17,7 +17,7 @@ enum source_format {
 };
 
 enum source_escapes {
-    ESCAPES_AUTO, /* in TSV alone, and a value that looks like a Windows path is refused */
+    ESCAPES_AUTO, /* in TSV alone, refusing what looks like a Windows path or CSV's quoting */
     ESCAPES_ON,
     ESCAPES_OFF
 };
@@ -46,8 +46,8 @@ struct source_request {
     bool ignore_others;
     /* Epoch milliseconds, for a source that can skip events outside [from, to); both 0 for all. */
     int64_t from_ms, to_ms;
-    /* Wanted fields that the header of every file must have. */
-    struct names required;
+    /* With `ignore_others`: the fields of the first file that a later one may lack. */
+    struct names optional;
     uint64_t timeout_ms; /* for a server that goes away while it is read; 0 for a minute */
 };
 
@@ -85,6 +85,9 @@ void source_close(struct source **source);
 bool source_has(const struct source *source, size_t field);
 /* True if the input holds nothing at all, not even the names of its fields. */
 bool source_is_empty(const struct source *source);
+/* Whether the first file has semicolons between its fields, as where the decimal mark is a comma.
+ */
+bool source_has_semicolons(const struct source *source);
 /* From any thread. */
 struct source_progress source_progress(struct source *source);
 

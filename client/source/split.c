@@ -76,7 +76,8 @@ dimid_status split_whole_records(const struct dialect *dialect, dimid_text text,
 dimid_status splitter_start(struct splitter *splitter, const struct dialect *dialect,
                             dimid_text text, uint64_t line, dimid_error *err)
 {
-    const char set[] = {dialect->separator, '\n', '\r', '\\', dialect->has_quotes ? '"' : '\n'};
+    bool minds_quotes = dialect->has_quotes || dialect->escapes == ESCAPES_AUTO;
+    const char set[] = {dialect->separator, '\n', '\r', '\\', minds_quotes ? '"' : '\n'};
     TRY(scan_marks(text, set, &splitter->marks, err));
     /* Room for all of it now, so that cells never move. */
     splitter->unescaped.size = 0;
@@ -167,10 +168,26 @@ static inline dimid_text take_plain(struct splitter *splitter, bool *has_backsla
     return cell;
 }
 
+/* Spreadsheets and pandas quote a cell of TSV that holds a quote, and double that one. */
+static bool looks_quoted(dimid_text cell)
+{
+    if (cell.size < 4 || cell.data[0] != '"' || cell.data[cell.size - 1] != '"')
+        return false;
+    size_t pairs = 0;
+    for (size_t i = 1; i + 1 < cell.size; i++) {
+        if (cell.data[i] == '"' && (++i + 1 == cell.size || cell.data[i] != '"'))
+            return false;
+        pairs += cell.data[i] == '"';
+    }
+    return pairs > 0;
+}
+
 static dimid_text read_plain(struct splitter *splitter, struct row *row)
 {
     bool has_backslash = false;
     dimid_text cell = take_plain(splitter, &has_backslash);
+    if (splitter->dialect.escapes == ESCAPES_AUTO && looks_quoted(cell))
+        complain(row, "may be quoted: give --format csv if so, else --escapes on or off");
     if (!has_backslash)
         return cell;
     if (cell.size == 2 && cell.data[0] == '\\' && cell.data[1] == 'N')

@@ -78,6 +78,11 @@ dimid_status target_replay(dimid_target *target, const struct names *given, dimi
     return DIMID_OK;
 }
 
+void target_doubt_points(dimid_target *target)
+{
+    target->options.style.doubts_point = true;
+}
+
 dimid_status target_overwrite(dimid_target *target, dimid_error *err)
 {
     TRY(check_unplanned(target, err));

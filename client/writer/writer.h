@@ -45,6 +45,9 @@ struct writer_limits writer_limits(const dimid_writer *writer);
 MUST_CHECK dimid_status target_candidates(dimid_target *target, struct names *wanted,
                                           struct names *ignored, dimid_error *err);
 
+/* Makes 1.234 as ambiguous as 1,234, unless --decimal says which it is. */
+void target_doubt_points(dimid_target *target);
+
 /* Makes the merge rules combine the input only: the result replaces the stored value, except in
  * --keep columns. Such a load is safe to repeat. Call it before dimid_target_fields. */
 MUST_CHECK dimid_status target_overwrite(dimid_target *target, dimid_error *err);

@@ -79,9 +79,9 @@ static bool take_exponent(dimid_text *text, int *exponent)
     return s == end && s > first;
 }
 
-/* The decimal mark that the text itself shows; 0 for 1,234, which can be read both ways. A lone
- * point is always the mark, as it is in everything that programs write. */
-static char evident_mark(dimid_text text)
+/* The decimal mark that the text itself shows; 0 for 1,234, which can be read both ways. So can
+ * 1.234, but that is what programs write, and it takes a reason to doubt it. */
+static char evident_mark(dimid_text text, bool doubts_point)
 {
     size_t count[2] = {0}; /* points and commas */
     size_t last = 0;
@@ -93,10 +93,10 @@ static char evident_mark(dimid_text text)
     }
     if (count[0] && count[1])
         return text.data[last];
-    if (count[1] != 1)
-        return count[0] > 1 ? ',' : '.';
+    if (count[0] + count[1] != 1)
+        return count[0] ? ',' : '.';
     bool could_group = last >= 1 && last <= 3 && text.size - last == 4 && text.data[0] != '0';
-    return could_group ? '\0' : ',';
+    return (char)(could_group && (count[1] || doubts_point) ? '\0' : text.data[last]);
 }
 
 static void push_digit(struct number *number, char digit)
@@ -151,8 +151,8 @@ static void drop_trailing_zeros(struct number *number)
     }
 }
 
-dimid_status number_read(dimid_text input, enum decimal_mark mark, struct number *number,
-                         dimid_error *err)
+dimid_status number_read(dimid_text input, enum decimal_mark mark, bool doubts_point,
+                         struct number *number, dimid_error *err)
 {
     char ascii[MAX_SPELLING + 1];
     if (!spelling_to_ascii(input, ascii))
@@ -162,17 +162,18 @@ dimid_status number_read(dimid_text input, enum decimal_mark mark, struct number
     number->is_negative = take_sign(&text);
     bool is_number = take_exponent(&text, &number->exponent);
 
-    const char marks[] = {
-        [DECIMAL_AUTO] = evident_mark(text), [DECIMAL_POINT] = '.', [DECIMAL_COMMA] = ','};
+    const char marks[] = {[DECIMAL_AUTO] = evident_mark(text, doubts_point && !number->exponent),
+                          [DECIMAL_POINT] = '.',
+                          [DECIMAL_COMMA] = ','};
     if (!is_number || !read_digits(text, marks[mark], number))
         return refuse(err, input, "is not a number%s",
                       mark == DECIMAL_AUTO    ? ""
                       : mark == DECIMAL_POINT ? " with a decimal point"
                                               : " with a decimal comma");
     if (!marks[mark])
-        return refuse(err, input,
-                      "is ambiguous: give --decimal point if the comma parts thousands, or "
-                      "--decimal comma if it starts a fraction");
+        return refuse(
+            err, input,
+            "is ambiguous: give --decimal point or --decimal comma, whichever starts a fraction");
     drop_trailing_zeros(number);
     return DIMID_OK;
 }

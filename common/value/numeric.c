@@ -28,7 +28,9 @@ static dimid_status refuse_rounding(const struct parse *parse, dimid_error *err)
 static dimid_status read_fixed(const struct parse *parse, int whole, int scale,
                                struct number *number, dimid_error *err)
 {
-    TRY(number_read(parse->input, parse->style->decimal, number, err));
+    /* In a column of whole numbers, 1.000 is as likely a thousand as one. */
+    bool doubts_point = parse->style->doubts_point || scale == 0;
+    TRY(number_read(parse->input, parse->style->decimal, doubts_point, number, err));
     if (number->exponent < -scale && !parse->style->round)
         return refuse_rounding(parse, err);
     number_round(number, scale);

@@ -21,8 +21,8 @@ struct number {
     char digits[MAX_SPELLING];
 };
 
-MUST_CHECK dimid_status number_read(dimid_text input, enum decimal_mark mark, struct number *number,
-                                    dimid_error *err);
+MUST_CHECK dimid_status number_read(dimid_text input, enum decimal_mark mark, bool doubts_point,
+                                    struct number *number, dimid_error *err);
 /* Rounds half away from zero, as MySQL does, to `scale` digits after the point. */
 void number_round(struct number *number, int scale);
 

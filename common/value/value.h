@@ -52,6 +52,7 @@ struct value_style {
     bool round;                  /* --round */
     const struct zone *zone;     /* the warehouse's; NULL for UTC */
     enum binary_spelling binary; /* --binary */
+    bool doubts_point; /* the input hints at decimal commas, so that 1.234 is ambiguous too */
 };
 
 extern const struct option_spec value_style_specs[];

@@ -116,7 +116,7 @@ def test_titles_and_empty_lines_are_counted_and_keep_line_numbers_true(w):
 
 
 def test_a_row_is_never_taken_for_a_title(w):
-    for row in [LINES[0], "3,,,"]:
+    for row in [LINES[0], "3,,,", "3,cut"]:
         assert "--skip-lines 1" in refusal(w, "a.csv", f"{row}\n{CLEAN}")
     assert "--skip-lines 1" in refusal(w, "a.csv", "7\nid\n8\n")
     assert load(w, "a.csv", f"{LINES[0]}\n{CLEAN}", "--skip-lines", 1) == ROWS
@@ -160,6 +160,11 @@ def test_what_is_ambiguous_names_its_option(w):
     assert "--date-order" in refusal(w, "a.tsv", text, "--decimal", "point")
     rows = load(w, "a.tsv", text, "--decimal", "point", "--date-order", "dmy")
     assert rows == [(1, None, 1234, date(2027, 2, 1))]
+    assert "--decimal" in refusal(w, "a.csv", "id;price\n1;1.250\n")
+    quotes = 'id\tname\n1\t"a ""b"""\n'
+    assert "--format csv" in refusal(w, "a.tsv", quotes)
+    assert names(w, "a.tsv", quotes, "--format", "csv") == ['a "b"']
+    assert names(w, "a.tsv", 'id\tname\n1\t"a"\n2\t"a" "b"\n') == ['"a"', '"a" "b"']
 
 
 def test_a_damaged_file_loads_nothing_even_with_rejects(w):
@@ -198,6 +203,15 @@ def test_a_folder_is_its_finished_parts_in_order(w):
     assert "out/c: it lacks the field 'name'" in w.dimid("load", "t", "out", check=BAD_DATA).stderr
     (w.folder / "out/b/_temporary").mkdir()
     assert "unfinished" in w.dimid("load", "t", "out", check=BAD_DATA).stderr
+
+
+def test_a_job_notices_a_later_file_that_lacks_a_field_it_needs(w):
+    first = w.write("1.tsv", "s_time\ten\tpl\tu_ud\tbrowser\n0\te_l\tweb\ta\tEdge\n")
+    run = ["run", "users", "-d", "1970-01-01", first]
+    w.dimid(*run, w.write("2.tsv", "s_time\ten\tpl\tu_ud\n0\te_l\tweb\tb\n"))
+    assert w.value("SELECT MAX(active_users) FROM stats_user") == 2
+    result = w.dimid(*run, w.write("3.tsv", "s_time\ten\tpl\n0\te_l\tweb\n"), check=BAD_DATA)
+    assert "3.tsv: it lacks the field 'u_ud'" in result.stderr
 
 
 def test_json_paths_reach_nested_values_and_keep_their_text(w):

@@ -89,6 +89,15 @@ static void a_comma_before_three_digits_needs_the_option(void **state)
            "1234", "1.5", "!comma");
 }
 
+static void a_point_before_three_digits_needs_it_where_there_is_reason_for_doubt(void **state)
+{
+    (void)state;
+    EXPECT(&real, &strict, "1.234", "1.234");
+    EXPECT(&big, &strict, "1.000", "!--decimal", "1.234e3", "1234");
+    EXPECT(&real, &(struct value_style){.doubts_point = true}, "1.234", "!--decimal", "1.25",
+           "1.25");
+}
+
 static void nothing_is_rounded_unless_allowed(void **state)
 {
     (void)state;
@@ -243,6 +252,7 @@ int main(void)
         cmocka_unit_test(integers_fill_their_range_and_no_more),
         cmocka_unit_test(usual_spellings_give_the_same_number),
         cmocka_unit_test(a_comma_before_three_digits_needs_the_option),
+        cmocka_unit_test(a_point_before_three_digits_needs_it_where_there_is_reason_for_doubt),
         cmocka_unit_test(nothing_is_rounded_unless_allowed),
         cmocka_unit_test(usual_spellings_give_the_same_date),
         cmocka_unit_test(instants_and_wall_times_follow_the_warehouse_zone),

@@ -55,7 +55,9 @@ def hbase(bench: Bench) -> None:
     printed: dict[str, object] = {}
 
     def scan(mode: str) -> Sample:
-        sample = run([sys.executable, peers.DRIVERS / "hbase_scan.py", mode, server.port, START, END])
+        sample = run(
+            [sys.executable, peers.DRIVERS / "hbase_scan.py", mode, server.port, START, END]
+        )
         printed[mode] = json.loads(sample.output.splitlines()[0])
         return sample.self_timed()
 
