@@ -5,6 +5,7 @@ shopt -s inherit_errexit
 
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/dimid
 PYTHON=/usr/bin/python3 # Debian's, which has Debian's modules
+export CCACHE_BASEDIR=$PWD # lets another clone use the same objects
 
 die() {
     echo "dev: $*" >&2

@@ -30,7 +30,8 @@ check_mypy() {
 }
 
 check_shell() {
-    files '*.sh' '*.bash' dev .ci/run deploy/dimid-sandbox | xargs shellcheck --external-sources
+    files '*.sh' '*.bash' dev .ci/run deploy/dimid-sandbox 'deploy/debian/p*' |
+        xargs shellcheck --external-sources
 }
 
 need_packages git clang-format clang-tidy shellcheck libhiredis-dev

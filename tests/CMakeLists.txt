@@ -14,8 +14,6 @@ target_link_libraries(client_shell PRIVATE dimid::dimid Threads::Threads)
 add_executable(writer_checks programs/writer_checks.c)
 target_link_libraries(writer_checks PRIVATE dimid::dimid PkgConfig::cmocka)
 
-# Debian's Python has Debian's pytest, whichever python3 comes first in PATH.
-find_program(DIMID_PYTHON python3 HINTS /usr/bin REQUIRED)
 add_test(NAME integration COMMAND ${DIMID_PYTHON} -m pytest -q --durations=5
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(integration PROPERTIES ENVIRONMENT DIMID_BUILD=${PROJECT_BINARY_DIR})

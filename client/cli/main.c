@@ -5,10 +5,10 @@
 #include <string.h>
 
 /* In the order of --help. */
-#define COMMANDS(X)                                                                              \
-    X(init)                                                                                      \
-    X(resolve) X(lookup) X(list) X(status) X(load) X(run) X(publish) X(loads) X(report) X(adopt) \
-        X(import)
+#define COMMANDS(X) \
+    X(init)         \
+    X(resolve)      \
+    X(lookup) X(list) X(status) X(load) X(run) X(publish) X(loads) X(report) X(adopt) X(import)
 
 #define DECLARE(name) extern const struct command name##_command;
 #define POINT_AT(name) &name##_command,

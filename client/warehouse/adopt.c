@@ -172,6 +172,22 @@ static dimid_status plan_changes(struct survey *survey, dimid_error *err)
     return DIMID_OK;
 }
 
+/* Leaves out what would do nothing, so that the plan shows only changes. */
+static dimid_status plan_schema(struct survey *survey, int version, dimid_error *err)
+{
+    static const char create[] = "CREATE TABLE IF NOT EXISTS ";
+    struct names all = {0};
+    TRY(schema_plan(survey->db, survey->config, version, &all, survey->arena, err));
+    for (size_t i = 0; i < all.count; i++) {
+        const char *name =
+            g_str_has_prefix(all.items[i], create) ? all.items[i] + strlen(create) : "";
+        g_autofree char *table = g_strndup(name, strcspn(name, " "));
+        if (!survey_table(survey, table))
+            TRY(survey_add(survey, &survey->plan->statements, err, "%s", all.items[i]));
+    }
+    return DIMID_OK;
+}
+
 dimid_status adopt_plan(struct db *db, const struct config *config,
                         const struct adopt_options *options, struct arena *arena,
                         struct adopt_plan *plan, dimid_error *err)
@@ -191,7 +207,7 @@ dimid_status adopt_plan(struct db *db, const struct config *config,
     if (plan->obstacles.count)
         return DIMID_OK;
     TRY(plan_changes(&survey, err));
-    return schema_plan(db, config, version, &plan->statements, arena, err);
+    return plan_schema(&survey, version, err);
 }
 
 dimid_status adopt_check_unneeded(struct db *db, const struct config *config, dimid_error *err)

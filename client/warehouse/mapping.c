@@ -115,7 +115,8 @@ static void append_item(struct buf *list, const char *item)
 }
 
 /* The fields that fill a column: its dimension's key, or else one of its own name. */
-static void append_fields(struct buf *fields, const char *column, const struct config *config)
+static void append_fields(struct buf *fields, struct buf *job, const char *column,
+                          const struct config *config)
 {
     for (size_t i = 0; i < config->dimension_count; i++) {
         const struct dimension *dimension = &config->dimensions[i];
@@ -129,6 +130,9 @@ static void append_fields(struct buf *fields, const char *column, const struct c
         return;
     }
     append_item(fields, column);
+    if (g_str_has_suffix(column, DIMENSION_SUFFIX))
+        buf_printf(job, "; %s takes ids. For names, declare its dimension and import again.\n",
+                   column);
 }
 
 static dimid_status append_rule(struct buf *job, const struct statement *statement,
@@ -155,7 +159,7 @@ dimid_status mapping_write_job(const char *sql, const struct config *config, str
     const struct statement_column *end = statement.columns + statement.column_count;
     for (const struct statement_column *column = statement.columns; column < end; column++)
         if (!column->constant)
-            append_fields(&fields, column->name, config);
+            append_fields(&fields, job, column->name, config);
     TRY(buf_check(&fields, err));
     buf_printf(job, "[load]\ntable = %s\nmode = %s\ncolumns = %s\n", statement.table,
                statement.mode, buf_terminated(&fields));

@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     buf_string(&again, "[load]\n");
     if (ini_read_text("job", buf_text(&job), write_back, &again, &err) != DIMID_OK ||
-        strcmp(buf_terminated(&job), buf_terminated(&again)) != 0)
+        !g_str_has_suffix(buf_terminated(&job), buf_terminated(&again)))
         abort();
     return 0;
 }

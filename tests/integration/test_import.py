@@ -30,6 +30,14 @@ def test_a_job_takes_names_where_the_statement_took_ids(w):
     assert stored == [(8, "2027-01-03")]
 
 
+def test_an_undeclared_dimension_keeps_its_ids_and_the_job_says_so(empty_warehouse):
+    w = empty_warehouse
+    w.dimid("import", mapping(w, [("kpi", "INSERT INTO t (kpi_dimension_id) VALUES (?)")]))
+    lines = (w.folder / "kpi.job").read_text().splitlines()
+    assert lines[0].startswith("; kpi_dimension_id takes ids")
+    assert lines[1:] == ["[load]", "table = t", "mode = insert", "columns = kpi_dimension_id"]
+
+
 # Each statement, and which field of the input each placeholder gets.
 FAITHFUL = [
     (UPSERT + "a = ?, b = b + ?", [0, 1, 2, 1, 2]),
