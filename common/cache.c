@@ -104,7 +104,8 @@ static size_t find_stride(struct cache *cache, size_t dimension, const dimid_tex
                 links[i] = links[i]->hh_next;
             if (links[i]) {
                 __builtin_prefetch(&links[i]->hh_next);
-                __builtin_prefetch(((const struct entry *)links[i])->key + size_max(keys[i].size, WIDEST_READ) - 1);
+                __builtin_prefetch(((const struct entry *)links[i])->key +
+                                   size_max(keys[i].size, WIDEST_READ) - 1);
             }
         }
     }
@@ -220,9 +221,10 @@ static void retire_oldest(struct cache *cache, bool rescue)
 void cache_add(struct cache *cache, size_t dimension, dimid_text key, uint64_t id)
 {
     struct place place = place_of(cache, dimension, key);
-    if (key.size > MAX_KEY_SIZE || cache->max_bytes < sizeof(struct segment) ||
-        find(cache, place, key) || !append(cache, place, key, id))
+    if (key.size > MAX_KEY_SIZE || find(cache, place, key))
         return;
+    bool is_added = cache->max_bytes >= sizeof(struct segment) && append(cache, place, key, id);
+    cache->usage.is_full |= !is_added || cache->usage.bytes > cache->max_bytes;
     for (int retired = 0; cache->usage.bytes > cache->max_bytes; retired++)
         retire_oldest(cache, retired < MAX_RESCUED_SEGMENTS);
 }
@@ -237,12 +239,12 @@ void cache_clear(struct cache *cache)
         free(segment);
     }
     cache->newest = NULL;
-    cache->usage.keys = cache->usage.bytes = 0;
+    cache->usage = (struct cache_usage){.evictions = cache->usage.evictions};
 }
 
 struct cache_usage cache_usage(const struct cache *cache)
 {
     struct cache_usage usage = cache->usage;
-    usage.is_full = usage.bytes + 2 * sizeof(struct segment) > cache->max_bytes;
+    usage.is_full |= usage.bytes + 2 * sizeof(struct segment) > cache->max_bytes;
     return usage;
 }

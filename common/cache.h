@@ -8,7 +8,9 @@ struct cache;
 
 struct cache_usage {
     uint64_t keys, bytes, evictions;
-    bool is_full; /* more keys would push others out */
+    /* More keys would push others out. Until then it holds all that was added since it was clear.
+     */
+    bool is_full;
 };
 
 /* NULL without memory. */

@@ -9,7 +9,6 @@
 #include "server/connection.h"
 
 #include "common/text.h"
-#include "server/store.h"
 
 #include <stdlib.h>
 #include <utlist.h>
@@ -29,8 +28,7 @@ struct group {
     struct job job;
     size_t dimension;
     uint64_t epoch;
-    struct arena arena;
-    uint64_t created;
+    struct settlement settlement;
     size_t count, bytes;
     struct member members[GROUP_KEYS];
     struct origin origins[GROUP_KEYS];
@@ -41,8 +39,7 @@ static void start_group(struct server *server, size_t dimension);
 static dimid_status run_group(struct job *job, struct db *db, dimid_error *err)
 {
     struct group *group = (struct group *)job;
-    return store_settle(db, &job->schema->tables[group->dimension], group->members, group->count,
-                        &group->arena, &group->created, err);
+    return store_settle(db, &job->schema->tables[group->dimension], &group->settlement, err);
 }
 
 static bool note_refusal(struct request *request, size_t index, const char *reason)
@@ -72,7 +69,9 @@ static void finish_group(struct job *job)
 {
     struct group *group = (struct group *)job;
     struct server *server = job->server;
-    server->metrics.created += group->created;
+    server->metrics.created += group->settlement.created;
+    if (job->status == DIMID_OK && group->epoch == server->epoch)
+        server_remember_page(server, group->dimension, &group->settlement.news);
     for (size_t i = 0; i < group->count; i++) {
         const struct member *member = &group->members[i];
         if (member->id && group->epoch == server->epoch)
@@ -80,7 +79,7 @@ static void finish_group(struct job *job)
         deliver(group->origins[i], member, &job->error);
         request_release(group->origins[i].request);
     }
-    arena_free(&group->arena);
+    settlement_free(&group->settlement);
     server->misses[group->dimension].is_busy = false;
     start_group(server, group->dimension);
 }
@@ -149,6 +148,9 @@ static void start_group(struct server *server, size_t dimension)
         free(group);
         return;
     }
+    group->settlement =
+        (struct settlement){group->members, group->count, !cache_usage(server->cache).is_full,
+                            server->cached_through[dimension]};
     queue->is_busy = true;
     server->metrics.groups++;
     server_submit(server, &group->job);

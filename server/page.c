@@ -30,6 +30,7 @@ dimid_status store_read_page(struct db *db, const struct dimension_table *table,
     AUTO(db_rows_free) struct db_rows rows = {0};
     AUTO(key_room_free) struct key_room room = {0};
     TRY(select_page(db, table, query, &rows, err));
+    page->has_more = mysql_num_rows(rows.result) == query.count;
     while (db_next(&rows)) {
         size_t start = page->keys.size;
         bool is_whole = key_of_row(&page->keys, &rows, table->dimension->key.count);

@@ -2,8 +2,6 @@
  * the last table or a full cache. After a failure the next tick takes it up again. */
 #include "server/server.h"
 
-#include "server/store.h"
-
 #include <stdlib.h>
 
 enum {
@@ -25,19 +23,6 @@ static dimid_status read_page(struct job *job, struct db *db, dimid_error *err)
     return table->problem ? DIMID_OK : store_read_page(db, table, query, &load->page, err);
 }
 
-static void remember_page(struct server *server, size_t dimension, const struct page *page)
-{
-    const char *key = page->keys.data;
-    for (size_t i = 0; i < BUF_COUNT(&page->ids, uint64_t); i++) {
-        uint32_t size = BUF_ITEMS(&page->sizes, uint32_t)[i];
-        if (cache_usage(server->cache).is_full)
-            return;
-        server_remember(server, dimension, (dimid_text){key, size},
-                        BUF_ITEMS(&page->ids, uint64_t)[i]);
-        key += size;
-    }
-}
-
 static void finish_page(struct job *job)
 {
     struct preload_job *load = (struct preload_job *)job;
@@ -47,7 +32,7 @@ static void finish_page(struct job *job)
         server->preload.after = load->page.last_id;
         server->preload.dimension += load->page.last_id == 0;
         preload_continue(server); /* the next page is read while this one is cached */
-        remember_page(server, load->dimension, &load->page);
+        server_remember_page(server, load->dimension, &load->page);
     }
     page_free(&load->page);
 }

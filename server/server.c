@@ -27,6 +27,7 @@ void server_flush(struct server *server, const char *why)
     server->metrics.flushes++;
     server->epoch = new_epoch();
     cache_clear(server->cache);
+    memset(server->cached_through, 0, sizeof(server->cached_through));
     watch_forget(server->watch);
 
     /* A request that waits may hold hits from before. Its client asks again. */
@@ -46,6 +47,20 @@ void server_remember(struct server *server, size_t dimension, dimid_text key, ui
 {
     cache_add(server->cache, dimension, key, id);
     watch_note(server->watch, dimension, key, id);
+}
+
+void server_remember_page(struct server *server, size_t dimension, const struct page *page)
+{
+    const char *key = page->keys.data;
+    for (size_t i = 0; i < BUF_COUNT(&page->ids, uint64_t); i++) {
+        uint32_t size = BUF_ITEMS(&page->sizes, uint32_t)[i];
+        if (cache_usage(server->cache).is_full)
+            return;
+        server_remember(server, dimension, (dimid_text){key, size},
+                        BUF_ITEMS(&page->ids, uint64_t)[i]);
+        key += size;
+    }
+    server->cached_through[dimension] = size_max(server->cached_through[dimension], page->last_id);
 }
 
 void server_submit(struct server *server, struct job *job)

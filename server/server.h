@@ -12,6 +12,7 @@
 
 #include "common/cache.h"
 #include "server/metrics.h"
+#include "server/store.h"
 #include "server/workers.h"
 
 /* Requests with keys that no group has taken yet. */
@@ -31,6 +32,8 @@ struct server {
 
     struct cache *cache;
     uint64_t epoch; /* random, and new with each flush */
+    /* Unless it is full, the cache holds every row of a dimension up to this id. */
+    uint64_t cached_through[MAX_DIMENSIONS];
     struct miss_queue misses[MAX_DIMENSIONS];
     struct {
         size_t dimension;
@@ -63,6 +66,8 @@ void server_flush(struct server *server, const char *why);
 
 /* Caches what the table said during this epoch. */
 void server_remember(struct server *server, size_t dimension, dimid_text key, uint64_t id);
+/* The same for the rows that follow `cached_through`, as far as they push no others out. */
+void server_remember_page(struct server *server, size_t dimension, const struct page *page);
 
 /* Hands over a job from calloc. It gets the current schema and, if it has none, settings. */
 void server_submit(struct server *server, struct job *job);

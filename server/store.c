@@ -8,6 +8,9 @@
  * The steps in brackets are for tables whose collation makes different bytes equal. Only the
  * server knows which, so it is asked.
  *
+ * Finding costs half as much as inserting. When the cache holds the whole table, a large group
+ * reads only the rows that are newer than the cache, and what is not among them is new.
+ *
  * The INSERT commits by itself. If its reply is lost the group fails, and the retry finds the rows.
  * If the server refuses a statement for the sake of some key, each half of the group is tried
  * apart, until that key fails alone. That also settles a race with a writer that takes no lock. */
@@ -17,9 +20,10 @@
 #include "common/text.h"
 #include "server/key.h"
 
-/* MariaDB's number for an auto-increment value that is out of range. */
 enum {
-    AUTO_INCREMENT_RANGE = 167
+    /* MariaDB's number for an auto-increment value that is out of range. */
+    AUTO_INCREMENT_RANGE = 167,
+    LARGE_GROUP = 128
 };
 
 /* One stored spelling, which several members may share. */
@@ -40,11 +44,13 @@ struct set {
 struct store {
     struct db *db;
     const struct dimension_table *table;
+    struct settlement *settlement;
     struct arena *arena;
     struct entry *by_key;
     struct buf sql;
     struct db_rows rows;
-    uint64_t created;
+    bool is_plain;     /* every member is to be created, and is spelled as it is stored */
+    bool is_caught_up; /* the news reach the table's end */
 };
 
 static void store_free(struct store *store)
@@ -89,6 +95,29 @@ static dimid_status select_members(struct store *store, dimid_error *err)
             entry->id = db_unsigned(&store->rows, 0);
     }
     return buf_check(&key, err);
+}
+
+/* Reads on after the rows that are known, and gives their ids to the entries. */
+static dimid_status read_news(struct store *store, dimid_error *err)
+{
+    struct settlement *settlement = store->settlement;
+    struct page *news = &settlement->news;
+    size_t first = BUF_COUNT(&news->ids, uint64_t);
+    size_t at = news->keys.size;
+    struct page_query query = {.after = size_max(settlement->known_through, news->last_id),
+                               .count = 4 * settlement->count,
+                               .cacheable_only = true};
+    TRY(store_read_page(store->db, store->table, query, news, err));
+    for (size_t i = first; i < BUF_COUNT(&news->ids, uint64_t); i++) {
+        uint32_t size = BUF_ITEMS(&news->sizes, uint32_t)[i];
+        struct entry *entry = NULL;
+        HASH_FIND(hh, store->by_key, news->keys.data + at, size, entry);
+        if (entry)
+            entry->id = BUF_ITEMS(&news->ids, uint64_t)[i];
+        at += size;
+    }
+    store->is_caught_up = !news->has_more;
+    return DIMID_OK;
 }
 
 /* Slower than one condition for all, but says which spelling led to which row. */
@@ -194,7 +223,9 @@ static dimid_status insert(struct store *store, struct set set, dimid_error *err
         return fail_full(table, err);
     TRY(status);
 
-    store->created += set.count;
+    store->settlement->created += set.count;
+    if (store->is_caught_up)
+        return read_news(store, err);
     store->sql.size = 0;
     sql_append(&store->sql, "id >= %u ORDER BY id LIMIT %u",
                (uint64_t)mysql_insert_id(store->db->mysql), (uint64_t)set.count);
@@ -232,7 +263,8 @@ static dimid_status create(struct store *store, struct set set, dimid_error *err
 
 static dimid_status find_or_create(struct store *store, struct set set, dimid_error *err)
 {
-    TRY(find(store, open_entries(set), err));
+    if (!store->is_caught_up)
+        TRY(find(store, open_entries(set), err));
     set = open_entries(set);
     const char *unfilled = NULL;
     if (store->table->unfilled &&
@@ -260,6 +292,7 @@ static dimid_status settle(struct store *store, struct set set, dimid_error *err
     dimid_status status = find_or_create(store, set, err);
     if (status == DIMID_OK || !is_fault_of_a_key(store, status))
         return status;
+    store->is_caught_up = false; /* somebody may have written an older row by hand */
     set = open_entries(set);
     if (set.count > 1) {
         size_t half = set.count / 2;
@@ -287,6 +320,9 @@ static dimid_status settle_in_turn(struct store *store, struct set set, dimid_er
                   table->lock));
     if (!db_next(&store->rows) || !db_signed(&store->rows, 0))
         return fail(err, DIMID_RETRY, "another daemon keeps %s locked", table->table.name);
+    if (store->settlement->knows_rows && store->is_plain && table->is_exact && !table->unfilled &&
+        set.count >= LARGE_GROUP)
+        TRY(read_news(store, err));
     TRY(settle(store, set, err));
     return db_exec(store->db, err, "DO RELEASE_LOCK(%S)", table->lock);
 }
@@ -303,6 +339,7 @@ static dimid_status enter(struct store *store, struct member *member, struct key
         return member->refusal ? DIMID_OK : fail_memory(err);
     }
     TRY(status);
+    store->is_plain &= member->create && text_equal(key, member->spelling);
     HASH_FIND(hh, store->by_key, key.data, key.size, *entry);
     if (!*entry) {
         struct entry *added = ARENA_NEW(store->arena, struct entry, 1);
@@ -320,10 +357,12 @@ static dimid_status enter(struct store *store, struct member *member, struct key
 }
 
 dimid_status store_settle(struct db *db, const struct dimension_table *table,
-                          struct member *members, size_t count, struct arena *arena,
-                          uint64_t *created, dimid_error *err)
+                          struct settlement *settlement, dimid_error *err)
 {
-    AUTO(store_free) struct store store = {db, table, arena};
+    struct member *members = settlement->members;
+    size_t count = settlement->count;
+    struct arena *arena = &settlement->arena;
+    AUTO(store_free) struct store store = {db, table, settlement, arena, .is_plain = true};
     AUTO(key_room_free) struct key_room room = {0};
     struct entry **entries = ARENA_NEW(arena, struct entry *, count);
     struct set all = {ARENA_NEW(arena, struct entry *, count), 0};
@@ -333,7 +372,6 @@ dimid_status store_settle(struct db *db, const struct dimension_table *table,
         TRY(enter(&store, &members[i], &room, &all, &entries[i], err));
 
     dimid_status status = settle_in_turn(&store, all, err);
-    *created += store.created;
     for (size_t i = 0; i < count; i++) {
         if (entries[i]) {
             members[i].is_settled = !is_open(entries[i]);
@@ -342,4 +380,10 @@ dimid_status store_settle(struct db *db, const struct dimension_table *table,
         }
     }
     return status;
+}
+
+void settlement_free(struct settlement *settlement)
+{
+    arena_free(&settlement->arena);
+    page_free(&settlement->news);
 }

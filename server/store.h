@@ -14,17 +14,13 @@ struct member {
     const char *refusal; /* why it can have none */
 };
 
-/* Settles each member. Refusals live in `arena`. `created` grows by the rows that were inserted. */
-MUST_CHECK dimid_status store_settle(struct db *db, const struct dimension_table *table,
-                                     struct member *members, size_t count, struct arena *arena,
-                                     uint64_t *created, dimid_error *err);
-
 /* Members by rising id, laid out as in a reply. */
 struct page {
     struct buf ids;   /* of uint64_t */
     struct buf sizes; /* of uint32_t */
     struct buf keys;
     uint64_t last_id; /* the highest that was read, kept or not; 0 if there was none */
+    bool has_more;    /* the last read ended at its count, not at the table's end */
 };
 
 struct page_query {
@@ -35,7 +31,25 @@ struct page_query {
     bool cacheable_only;
 };
 
+/* Appends to `page`. */
 MUST_CHECK dimid_status store_read_page(struct db *db, const struct dimension_table *table,
                                         struct page_query query, struct page *page,
                                         dimid_error *err);
 void page_free(struct page *page);
+
+/* Members of one table that are settled together. */
+struct settlement {
+    struct member *members;
+    size_t count;
+    /* If set, the caller has cached every row up to this id, and none under these spellings. */
+    bool knows_rows;
+    uint64_t known_through;
+
+    struct arena arena; /* holds the refusals */
+    uint64_t created;
+    struct page news; /* the rows after `known_through`, if they were read */
+};
+
+MUST_CHECK dimid_status store_settle(struct db *db, const struct dimension_table *table,
+                                     struct settlement *settlement, dimid_error *err);
+void settlement_free(struct settlement *settlement);

@@ -2,7 +2,6 @@
 #include "server/connection.h"
 
 #include "common/text.h"
-#include "server/store.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -13,7 +13,6 @@
 
 #include "common/clock.h"
 #include "server/log.h"
-#include "server/store.h"
 
 #include <glib.h>
 #include <stdlib.h>
@@ -109,8 +108,8 @@ static dimid_status question(struct round *round, struct db *db, size_t dimensio
     struct sample *sample = &round->samples[dimension];
     if (sample->count == 0 || table->problem)
         return DIMID_OK;
-    dimid_status status =
-        store_settle(db, table, sample->members, sample->count, &round->arena, &(uint64_t){0}, err);
+    AUTO(settlement_free) struct settlement settlement = {sample->members, sample->count};
+    dimid_status status = store_settle(db, table, &settlement, err);
     if (status != DIMID_OK && status != DIMID_USAGE) /* which is a table that is gone */
         return status;
     for (size_t i = 0; i < sample->count; i++)

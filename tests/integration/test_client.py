@@ -46,12 +46,14 @@ def test_64_clients_on_two_daemons_agree_though_one_is_killed(w):
 
 
 @pytest.mark.threads
-def test_two_daemons_that_race_on_new_keys_use_one_id_for_each(w):
+@pytest.mark.parametrize(("batch", "turns"), [(1, 100), (200, 10)])
+def test_two_daemons_that_race_on_new_keys_use_one_id_for_each(w, batch, turns):
     wires = [w.wire(), w.wire(w.add_daemon())]
-    for number in range(1, 101):
+    for turn in range(turns):
+        ids = list(range(turn * batch + 1, (turn + 1) * batch + 1))
         for wire in wires:
-            wire.sendall(request(Verb.RESOLVE, [f"k{number}"]))
-        assert [wire.reply().ids for wire in wires] == [[number], [number]]
+            wire.sendall(request(Verb.RESOLVE, map(str, ids)))
+        assert [wire.reply().ids for wire in wires] == [ids, ids]
 
 
 @pytest.mark.threads

@@ -177,6 +177,24 @@ def test_a_key_resolved_70000_times_uses_one_id(w):
     assert w.wire().resolve("app") == [2]
 
 
+def test_a_large_batch_finds_rows_that_the_cache_has_not_seen(w):
+    wire = w.wire()
+    assert wire.resolve("", *map(str, range(2, 201))) == list(range(1, 201))
+    assert wire.resolve("unknown", *map(str, range(201, 400))) == [1, *range(201, 400)]
+
+    rows = ", ".join(f"('{number}')" for number in range(400, 2000))
+    w.sql(f"INSERT INTO dimension_platform (platform_name) VALUES {rows}")
+    assert wire.resolve(*map(str, range(1900, 2100))) == list(range(1900, 2100))
+    assert wire.resolve(*map(str, range(2100, 2400))) == list(range(2100, 2400))
+    w.sql("UPDATE dimension_platform SET platform_name = 'renamed' WHERE id = 5")
+    assert (
+        w.dimid(
+            "resolve", "platform", stdin="\n".join([*map(str, range(3000, 3200)), "renamed"])
+        ).lines[-1]
+        == "5"
+    )
+
+
 def test_a_full_id_column_is_used_to_its_end_and_then_named(w):
     declare(w, "name VARCHAR(9)", id_type="TINYINT")
     wire = w.wire()
