@@ -111,6 +111,26 @@ static inline struct item *map_find(const struct map *map, uint32_t hash, dimid_
     return slot && slot->place ? map_item(map, slot) : NULL;
 }
 
+/* Two passes over some hashes before they are probed, so that their cache misses overlap. The map
+ * must have slots. */
+static inline void map_prefetch_slot(const struct map *map, uint32_t hash)
+{
+    __builtin_prefetch(&map->slots[hash & (map->slot_count - 1)]);
+}
+
+static inline void map_prefetch_item(const struct map *map, uint32_t hash, size_t size)
+{
+    size_t mask = map->slot_count - 1;
+    size_t at = hash & mask;
+    while (map->slots[at].place && map->slots[at].hash != hash)
+        at = (at + 1) & mask;
+    if (map->slots[at].place) {
+        const char *item = (const char *)map_item(map, &map->slots[at]);
+        __builtin_prefetch(item);
+        __builtin_prefetch(item + size - 1);
+    }
+}
+
 /* An empty map in `size` bytes of zeros that belong to the caller. It cannot grow, so ask map_fits
  * before adding to it. */
 struct map map_within(char *memory, size_t size);

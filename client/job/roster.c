@@ -3,6 +3,11 @@
 #include "client/job/sized.h"
 
 #define ALL_MEMBER "all"
+#define BY_BYTES (UINT32_C(1) << 31)
+
+enum {
+    MAX_SPARE_SLOTS = 4096
+};
 
 /* The value of an item of `by_id`, whose key is a group and an id. */
 struct member {
@@ -117,51 +122,77 @@ static dimid_status add_spelling(struct spellings *spellings, uint32_t hash, dim
     return buf_check(&spellings->pending, err);
 }
 
-/* The key of a spelling is a brief of each field, or where one is too long for that, their bytes.
- * The top bit of the hash tells the two kinds apart. */
-static dimid_status find_by_bytes(struct spellings *spellings, const dimid_text *fields,
-                                  struct item **item, dimid_error *err)
+/* The key of a spelling is a brief of each field. Where one is too long for that, this gives
+ * BY_BYTES, and the key is their bytes, with that bit set in its hash. */
+static inline uint32_t abbreviate(const struct spellings *spellings, const struct group *group,
+                                  const dimid_text *fields, struct brief *briefs)
 {
-    const struct group *group = group_of(spellings);
-    spellings->joined.size = 0;
-    for (size_t i = 0; i < group->field_count; i++)
-        sized_append(&spellings->joined, fields[group->fields[i]]);
-    TRY(buf_check(&spellings->joined, err));
-    dimid_text key = buf_text(&spellings->joined);
-    uint32_t hash = (uint32_t)hash_of(key, spellings->roster->plan->seed) | 1U << 31;
+    uint64_t hash = spellings->roster->plan->seed;
+    for (size_t i = 0; i < group->field_count; i++) {
+        if (fields[group->fields[i]].size > MAX_BRIEF_SIZE)
+            return BY_BYTES;
+        struct brief brief = brief_of(fields[group->fields[i]]);
+        hash = brief_hash(brief, hash);
+        briefs[i] = brief;
+    }
+    return (uint32_t)hash & ~BY_BYTES;
+}
+
+static inline dimid_status find_spelling(struct spellings *spellings, const struct group *group,
+                                         const dimid_text *fields, uint32_t hash,
+                                         const struct brief *briefs, struct item **item,
+                                         dimid_error *err)
+{
+    dimid_text key = {(const char *)briefs, group->field_count * sizeof(*briefs)};
+    if (hash == BY_BYTES) {
+        spellings->joined.size = 0;
+        for (size_t i = 0; i < group->field_count; i++)
+            sized_append(&spellings->joined, fields[group->fields[i]]);
+        TRY(buf_check(&spellings->joined, err));
+        key = buf_text(&spellings->joined);
+        hash |= (uint32_t)hash_of(key, spellings->roster->plan->seed);
+    }
     *item = map_find(&spellings->known, hash, key);
     return *item ? DIMID_OK : add_spelling(spellings, hash, key, fields, item, err);
 }
 
-static dimid_status find_spelling(struct spellings *spellings, const dimid_text *fields,
-                                  struct item **item, dimid_error *err)
+dimid_status spellings_find(struct spellings *spellings, const dimid_text *const *events,
+                            size_t count, uint32_t *members, dimid_error *err)
+{
+    const struct group *group = group_of(spellings);
+    struct map *known = &spellings->known;
+    size_t width = group->field_count;
+    /* Spare slots keep collisions, and so mispredicted branches, rare among few members. */
+    if (!buf_reserve(&spellings->briefs, count * width * sizeof(struct brief)) ||
+        !map_reserve(known, size_min(4 * known->item_count, MAX_SPARE_SLOTS)))
+        return fail_memory(err);
+    struct brief *briefs = BUF_ITEMS(&spellings->briefs, struct brief);
+    uint32_t hashes[MAX_EVENTS_AT_ONCE];
+    for (size_t i = 0; i < count; i++) {
+        hashes[i] = abbreviate(spellings, group, events[i], briefs + i * width);
+        map_prefetch_slot(known, hashes[i]);
+    }
+    for (size_t i = 0; i < count && known->item_count > MAX_SPARE_SLOTS; i++)
+        map_prefetch_item(known, hashes[i], sizeof(struct item) + width * sizeof(*briefs) + 1);
+    for (size_t i = 0; i < count; i++) {
+        struct item *item = NULL;
+        TRY(find_spelling(spellings, group, events[i], hashes[i], briefs + i * width, &item, err));
+        members[i] = ((const struct spelling *)item_value(item))->member;
+    }
+    return DIMID_OK;
+}
+
+dimid_status spellings_refusal(struct spellings *spellings, const dimid_text *fields,
+                               dimid_error *err)
 {
     const struct group *group = group_of(spellings);
     struct brief briefs[MAX_KEY_PARTS];
-    uint64_t mixed = spellings->roster->plan->seed;
-    for (size_t i = 0; i < group->field_count; i++) {
-        if (fields[group->fields[i]].size > MAX_BRIEF_SIZE)
-            return find_by_bytes(spellings, fields, item, err);
-        briefs[i] = brief_of(fields[group->fields[i]]);
-        mixed = brief_hash(briefs[i], mixed);
-    }
-    dimid_text key = {(const char *)briefs, group->field_count * sizeof(*briefs)};
-    uint32_t hash = (uint32_t)mixed & INT32_MAX;
-    *item = map_find(&spellings->known, hash, key);
-    return *item ? DIMID_OK : add_spelling(spellings, hash, key, fields, item, err);
-}
-
-dimid_status spellings_find(struct spellings *spellings, const dimid_text *fields, uint32_t *member,
-                            dimid_error *err)
-{
     struct item *item = NULL;
-    TRY(find_spelling(spellings, fields, &item, err));
+    TRY(find_spelling(spellings, group, fields, abbreviate(spellings, group, fields, briefs),
+                      briefs, &item, err));
     const struct spelling *spelling = item_value(item);
-    *member = spelling->member;
-    if (!*member)
-        return fail(err, DIMID_BAD_DATA, "%s: %s", group_of(spellings)->name,
-                    spellings->reasons.data + spelling->reason);
-    return DIMID_OK;
+    return fail(err, DIMID_BAD_DATA, "%s: %s", group->name,
+                spellings->reasons.data + spelling->reason);
 }
 
 static struct spelling *pending_spelling(const struct spellings *spellings, size_t index)
@@ -236,6 +267,7 @@ void spellings_trim(struct spellings *spellings, size_t memory)
 void spellings_free(struct spellings *spellings)
 {
     map_free(&spellings->known);
+    buf_free(&spellings->briefs);
     buf_free(&spellings->joined);
     buf_free(&spellings->reasons);
     buf_free(&spellings->pending);

@@ -8,6 +8,10 @@
 
 #include <pthread.h>
 
+enum {
+    MAX_EVENTS_AT_ONCE = 64
+};
+
 /* A member is a number from 1, and 0 is none. */
 #define MEMBER_PENDING UINT32_MAX
 
@@ -36,16 +40,20 @@ struct spellings {
     size_t group;
 
     struct map known;
-    struct buf joined;
+    struct buf briefs, joined;
     struct buf reasons;
     struct buf pending; /* offsets into `known` */
     struct buf keys;    /* for each of those, the keys of its member and of its roll-ups */
 };
 
-/* Gives MEMBER_PENDING for a new spelling, until spellings_resolve. A key that can have no id is
- * DIMID_BAD_DATA. */
-MUST_CHECK dimid_status spellings_find(struct spellings *spellings, const dimid_text *fields,
-                                       uint32_t *member, dimid_error *err);
+/* Gives the member of each of up to MAX_EVENTS_AT_ONCE events: 0 for a key that can have no id, and
+ * MEMBER_PENDING for a new spelling, until spellings_resolve. */
+MUST_CHECK dimid_status spellings_find(struct spellings *spellings, const dimid_text *const *events,
+                                       size_t count, uint32_t *members, dimid_error *err);
+
+/* Fails with the reason why an event got member 0. */
+dimid_status spellings_refusal(struct spellings *spellings, const dimid_text *fields,
+                               dimid_error *err);
 
 /* Asks the daemon about all pending spellings at once. */
 MUST_CHECK dimid_status spellings_resolve(struct spellings *spellings, dimid_error *err);

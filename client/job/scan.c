@@ -16,14 +16,24 @@ struct event {
     uint32_t day; /* its place among the run's days */
 };
 
+/* Events that have passed the filters. Their members are looked up together. */
+struct queue {
+    size_t count;
+    struct event events[MAX_EVENTS_AT_ONCE];
+    const dimid_text *fields[MAX_EVENTS_AT_ONCE];
+    uint32_t members[MAX_JOB_GROUPS][MAX_EVENTS_AT_ONCE];
+};
+
 struct scanner {
     struct job_run *run;
     const struct job_plan *plan;
     struct reader *reader;
+    struct queue queue;
     struct spellings spellings[MAX_JOB_GROUPS];
     struct feeder pairs, buckets;
     struct buf bucket, state, scratch;
-    struct buf held; /* each a struct event, then its fields with their sizes */
+    struct buf held;      /* each a struct event, then its fields with their sizes */
+    dimid_text *released; /* the fields of those that are back in the queue */
 
     struct job_counts counts;
     uint64_t *day_events;
@@ -61,20 +71,22 @@ static dimid_status reject(struct scanner *scanner, const char *input, const str
     return status;
 }
 
-static dimid_status build_bucket(struct scanner *scanner, uint32_t day, const dimid_text *fields,
-                                 bool *is_pending, dimid_error *err)
+static dimid_status build_bucket(struct scanner *scanner, size_t at, bool *is_pending,
+                                 dimid_error *err)
 {
     const struct job_plan *plan = scanner->plan;
+    const dimid_text *fields = scanner->queue.fields[at];
     scanner->bucket.size = 0;
-    index_append(&scanner->bucket, day);
+    index_append(&scanner->bucket, scanner->queue.events[at].day);
     for (size_t g = 0; g < plan->job->group_count; g++) {
         if (!plan->dimensions[g]) {
             TRY(value_append(plan, &plan->groups[g], fields, plan->job->groups[g].fields[0],
                              &scanner->scratch, &scanner->bucket, err));
             continue;
         }
-        uint32_t member = 0;
-        TRY(spellings_find(&scanner->spellings[g], fields, &member, err));
+        uint32_t member = scanner->queue.members[g][at];
+        if (!member)
+            return spellings_refusal(&scanner->spellings[g], fields, err);
         *is_pending |= member == MEMBER_PENDING;
         index_append(&scanner->bucket, member);
     }
@@ -116,13 +128,13 @@ static dimid_status hold(struct scanner *scanner, const struct event *event,
     return buf_check(&scanner->held, err);
 }
 
-/* For an event that has passed the filters. */
-static dimid_status count_event(struct scanner *scanner, const struct event *event,
-                                const dimid_text *fields, dimid_error *err)
+static dimid_status count_event(struct scanner *scanner, size_t at, dimid_error *err)
 {
     const struct job_plan *plan = scanner->plan;
+    const struct event *event = &scanner->queue.events[at];
+    const dimid_text *fields = scanner->queue.fields[at];
     bool is_pending = false;
-    if (build_bucket(scanner, event->day, fields, &is_pending, err) != DIMID_OK ||
+    if (build_bucket(scanner, at, &is_pending, err) != DIMID_OK ||
         (plan->has_event_measures &&
          state_of_event(plan, fields, &scanner->scratch, &scanner->state, err) != DIMID_OK))
         return reject(scanner, event->input, &(struct record){.line = event->line}, fields, err);
@@ -139,6 +151,29 @@ static dimid_status count_event(struct scanner *scanner, const struct event *eve
                        buf_text(&scanner->state), err);
 }
 
+static dimid_status count_queued(struct scanner *scanner, dimid_error *err)
+{
+    struct queue *queue = &scanner->queue;
+    for (size_t g = 0; g < scanner->plan->job->group_count; g++)
+        if (scanner->plan->dimensions[g])
+            TRY(spellings_find(&scanner->spellings[g], queue->fields, queue->count,
+                               queue->members[g], err));
+    for (size_t at = 0; at < queue->count; at++)
+        TRY(count_event(scanner, at, err));
+    queue->count = 0;
+    return DIMID_OK;
+}
+
+/* `fields` must last until count_queued. */
+static dimid_status enqueue(struct scanner *scanner, struct event event, const dimid_text *fields,
+                            dimid_error *err)
+{
+    struct queue *queue = &scanner->queue;
+    queue->events[queue->count] = event;
+    queue->fields[queue->count++] = fields;
+    return queue->count < MAX_EVENTS_AT_ONCE ? DIMID_OK : count_queued(scanner, err);
+}
+
 static dimid_status release_held(struct scanner *scanner, dimid_error *err)
 {
     const struct job *job = scanner->plan->job;
@@ -146,13 +181,14 @@ static dimid_status release_held(struct scanner *scanner, dimid_error *err)
         TRY(spellings_resolve(&scanner->spellings[g], err));
     for (dimid_text rest = buf_text(&scanner->held); rest.size;) {
         struct event event;
-        dimid_text fields[MAX_JOB_FIELDS];
+        dimid_text *fields = scanner->released + scanner->queue.count * job->fields.count;
         memcpy(&event, rest.data, sizeof(event));
         rest = (dimid_text){rest.data + sizeof(event), rest.size - sizeof(event)};
         for (size_t f = 0; f < job->fields.count; f++)
             fields[f] = sized_take(&rest);
-        TRY(count_event(scanner, &event, fields, err));
+        TRY(enqueue(scanner, event, fields, err));
     }
+    TRY(count_queued(scanner, err));
     scanner->held.size = 0;
     for (size_t g = 0; g < job->group_count; g++)
         spellings_trim(&scanner->spellings[g], scanner->run->thread_memory);
@@ -205,7 +241,7 @@ static dimid_status take_record(struct scanner *scanner, const char *input,
         return DIMID_OK;
     }
     struct event event = {input, record->line, (uint32_t)(day - days->first)};
-    return count_event(scanner, &event, fields, err);
+    return enqueue(scanner, event, fields, err);
 }
 
 static void report_counts(const struct scanner *scanner)
@@ -230,17 +266,18 @@ static void report_counts(const struct scanner *scanner)
 dimid_status scan_events(void *context, struct crew *crew, size_t number, dimid_error *err)
 {
     struct job_run *run = context;
+    size_t width = run->plan.job->fields.count;
     AUTO(scanner_free)
     struct scanner scanner = {
         .run = run, .plan = &run->plan, .pairs = {run->pairs}, .buckets = {run->buckets}};
     for (size_t g = 0; g < MAX_JOB_GROUPS; g++)
         scanner.spellings[g] = (struct spellings){&run->roster, g};
     scanner.day_events = ARENA_NEW(&scanner.arena, uint64_t, job_day_count(&run->plan.days));
-    if (!scanner.day_events)
+    scanner.released = ARENA_NEW(&scanner.arena, dimid_text, MAX_EVENTS_AT_ONCE * width);
+    if (!scanner.day_events || !scanner.released)
         return fail_memory(err);
     TRY(reader_open(run->source, &scanner.reader, err));
 
-    size_t width = run->plan.job->fields.count;
     struct batch batch;
     do {
         if (number == 0)
@@ -250,6 +287,7 @@ dimid_status scan_events(void *context, struct crew *crew, size_t number, dimid_
         for (size_t i = 0; i < batch.count; i++)
             TRY(take_record(&scanner, batch.input, &batch.records[i], batch.fields + i * width,
                             err));
+        TRY(count_queued(&scanner, err));
         if (scanner.held.size > MAX_HELD_BYTES || batch.count == 0)
             TRY(release_held(&scanner, err));
     } while (batch.count && !crew->failed);

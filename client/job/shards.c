@@ -105,28 +105,18 @@ static bool merge_item(const struct shards *all, struct map *map, struct item *i
     return true;
 }
 
-/* In three passes over each few items: fetch their slots, fetch what those point at, merge. */
 static dimid_status merge_log(const struct shards *all, struct map *map, const struct buf *log,
                               dimid_error *err)
 {
     for (size_t offset = 0; offset < log->size;) {
         if (!map_reserve(map, PREFETCHED_ITEMS))
             return fail_memory(err);
-        size_t mask = map->slot_count - 1;
         struct item *items[PREFETCHED_ITEMS];
         size_t count = 0;
         for (; count < PREFETCHED_ITEMS && (items[count] = item_next(log, &offset)); count++)
-            __builtin_prefetch(&map->slots[items[count]->hash & mask]);
-        for (size_t i = 0; i < count; i++) {
-            size_t at = items[i]->hash & mask;
-            while (map->slots[at].place && map->slots[at].hash != items[i]->hash)
-                at = (at + 1) & mask;
-            if (map->slots[at].place) {
-                const char *kept = (const char *)map_item(map, &map->slots[at]);
-                __builtin_prefetch(kept);
-                __builtin_prefetch(kept + item_size(items[i]) - 1);
-            }
-        }
+            map_prefetch_slot(map, items[count]->hash);
+        for (size_t i = 0; i < count; i++)
+            map_prefetch_item(map, items[i]->hash, item_size(items[i]));
         for (size_t i = 0; i < count; i++)
             if (!merge_item(all, map, items[i]))
                 return fail_memory(err);
