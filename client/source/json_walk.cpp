@@ -1,6 +1,6 @@
-// simdjson's on-demand interface, the only one that leaves numbers as they were written. It checks
-// the UTF-8 and the strings of a whole line, but the grammar only of what is visited: everything
-// on the way to a wanted value and inside it. Other values need no more than matching brackets.
+// simdjson's first stage checks a line's UTF-8, and finds where each of its tokens starts. The
+// grammar is walked here, since simdjson's DOM does not keep a number's text, and its on-demand
+// interface is slower and does not check what it skips. That one only unescapes strings.
 #include "client/source/json_walk.h"
 
 #include <cstring>
@@ -8,31 +8,24 @@
 #include <simdjson.h>
 #include <strings.h>
 
-namespace ondemand = simdjson::ondemand;
 using std::string_view;
 
 static_assert(JSON_PADDING >= simdjson::SIMDJSON_PADDING);
 
 struct json_parser {
-    ondemand::parser parser;
+    std::unique_ptr<simdjson::internal::dom_parser_implementation> scanner;
+    simdjson::ondemand::parser strings;
 };
 
 namespace
 {
 
-const json_node anything = {"", SIZE_MAX, true, nullptr, 0, 0};
+const json_node anything = {"", SIZE_MAX, true, {}};
 
-string_view trim_end(string_view text)
+bool take(string_view &text, char one, char other)
 {
-    while (!text.empty() && static_cast<unsigned char>(text.back()) <= ' ')
-        text.remove_suffix(1);
-    return text;
-}
-
-bool take(string_view &text, const char *choices)
-{
-    bool is_there = !text.empty() && text.front() && strchr(choices, text.front());
-    text.remove_prefix(is_there);
+    bool is_there = !text.empty() && (text.front() == one || text.front() == other);
+    text.remove_prefix(is_there ? 1 : 0);
     return is_there;
 }
 
@@ -44,163 +37,185 @@ bool take_digits(string_view &text)
     return text.size() < size;
 }
 
-// simdjson would refuse a number that no double or 64-bit integer can hold, but a DECIMAL can.
 bool is_number(string_view text)
 {
-    take(text, "-");
-    if (!take_digits(text) || (take(text, ".") && !take_digits(text)))
+    take(text, '-', '-');
+    if (!take_digits(text) || (take(text, '.', '.') && !take_digits(text)))
         return false;
-    if (take(text, "eE") && (take(text, "+-"), !take_digits(text)))
-        return false;
-    return text.empty();
+    if (!take(text, 'e', 'E'))
+        return text.empty();
+    take(text, '+', '-');
+    return take_digits(text) && text.empty();
 }
 
-const json_node *follow(const json_node &node, string_view key)
+const json_node &follow(const json_node &node, string_view key)
 {
-    if (!(node.key_sizes >> key.size() % 64 & 1))
-        return nullptr;
-    for (const json_edge *edge = node.edges; edge < node.edges + node.edge_count; edge++)
-        if (edge->key.size == key.size() && (edge->key.data[0] | 0x20) == (key[0] | 0x20) &&
+    for (const json_edge *edge = node.edges[key.size() % JSON_EDGE_LISTS]; edge; edge = edge->next)
+        if (edge->key.size == key.size() && (*edge->key.data | 0x20) == (*key.data() | 0x20) &&
             (memcmp(edge->key.data, key.data(), key.size()) == 0 ||
              strncasecmp(edge->key.data, key.data(), key.size()) == 0))
-            return edge->node;
-    return nullptr;
+            return *edge->node;
+    return anything;
 }
 
-// Each method gives false once `outcome` says why.
+// A token is an offset in the line; after the last one stands the size of the line, where there
+// is white space, which no rule accepts.
+using Token = const uint32_t *;
+
+// Each walk_ method gives the token after what it read, or null once `outcome` says why not.
 struct Walker {
+    json_parser &parser;
     json_walk &walk;
-    ondemand::document &document;
+    const char *line;
+    Token end;
     bool has_escapes;
     json_outcome outcome = JSON_FINE;
 
-    bool malformed(const char *problem)
+    char at(Token token) const
+    {
+        return line[*token];
+    }
+
+    string_view text_between(Token first, Token next) const
+    {
+        uint32_t last = *next;
+        while (static_cast<unsigned char>(line[last - 1]) <= ' ' && last - 1 > *first)
+            last--;
+        return {line + *first, last - *first};
+    }
+
+    Token malformed(const char *problem)
     {
         walk.problem = problem;
         outcome = JSON_MALFORMED;
-        return false;
+        return nullptr;
     }
 
-    bool check(simdjson::error_code error)
-    {
-        return !error || malformed(error == simdjson::STRING_ERROR ? "a string has a wrong escape"
-                                                                   : "its punctuation is wrong");
-    }
-
-    bool refuse(json_outcome why, const json_node &node, string_view key = {})
+    Token refuse(json_outcome why, const json_node &node, string_view key = {})
     {
         walk.node = &node;
         walk.key = {key.data(), key.size()};
         outcome = why;
-        return false;
+        return nullptr;
     }
 
-    bool read_key(ondemand::field &field, string_view &key)
+    Token unexpected(Token token)
     {
-        // The key ends at the last quote before its value, which saves reading it twice.
-        const char *start = field.key().raw();
-        const char *end = field.value().raw_json_token().data();
-        while (*--end != '"') {
+        return malformed(token < end ? "its punctuation is wrong" : "it ends too early");
+    }
+
+    // A string that changes moves into `room`, where it outlives the line.
+    [[gnu::noinline]] string_view unescape(string_view text)
+    {
+        if (text.find('\\') == string_view::npos)
+            return text;
+        simdjson::ondemand::document document;
+        size_t size = text.size() + 2;
+        string_view plain;
+        if (parser.strings.iterate(text.data() - 1, size, size + JSON_PADDING).get(document) ||
+            document.get_string().get(plain)) {
+            malformed("a string has a wrong escape");
+            return {};
         }
-        key = {start, static_cast<size_t>(end - start)};
-        return !has_escapes || key.find('\\') == key.npos || check(field.unescaped_key().get(key));
+        char *copy = walk.room;
+        walk.room += plain.copy(copy, plain.size());
+        return {copy, plain.size()};
     }
 
-    bool read_string(ondemand::value &value, string_view &text)
+    [[gnu::always_inline]] bool read_string(Token token, string_view &text)
     {
-        text = text.substr(1, text.size() - 2);
-        if (!has_escapes || text.find('\\') == text.npos)
-            return true;
-        return check(value.get_string().get(text));
+        const char *first = line + token[0] + 1;
+        const char *quote = line + token[1] - 1;
+        while (*quote != '"')
+            quote--;
+        text = {first, static_cast<size_t>(quote - first)};
+        if (has_escapes)
+            text = unescape(text);
+        return text.data() != nullptr;
     }
 
     // NOLINTBEGIN(misc-no-recursion): at most JSON_MAX_DEPTH deep
-    bool walk_object(ondemand::object object, const json_node &node, bool is_kept, int depth)
+    Token walk_member(Token token, const json_node &node, int depth)
     {
-        for (auto member : object) {
-            ondemand::field field;
-            string_view key;
-            if (!check(std::move(member).get(field)) || !read_key(field, key))
-                return false;
-            const json_node *next = follow(node, key);
-            if (!next && !node.allows_others)
-                return refuse(JSON_UNKNOWN, node, key);
-            if ((next || is_kept) &&
-                !walk_value(field.value(), next ? *next : anything, is_kept, depth))
-                return false;
-        }
-        return true;
+        string_view key;
+        if (at(token) != '"' || at(token + 1) != ':')
+            return unexpected(token + 1);
+        if (!read_string(token, key))
+            return nullptr;
+        const json_node &next = follow(node, key);
+        if (&next == &anything && !node.allows_others)
+            return refuse(JSON_UNKNOWN, node, key);
+        return walk_value(token + 2, next, depth);
     }
 
-    bool walk_container(ondemand::value &value, bool is_object, const json_node &node, bool is_kept,
-                        int depth)
+    [[gnu::noinline]] Token walk_container(Token token, const json_node &node, int depth)
     {
         if (depth > JSON_MAX_DEPTH)
-            return malformed("it is nested more than 64 deep");
-        if (is_object) {
-            ondemand::object object;
-            return check(value.get_object().get(object)) &&
-                   walk_object(object, node, is_kept, depth);
-        }
-        ondemand::array array;
-        if (!check(value.get_array().get(array)))
-            return false;
-        for (auto element : array) {
-            ondemand::value item;
-            if (!check(std::move(element).get(item)) || !walk_value(item, anything, is_kept, depth))
-                return false;
-        }
-        return true;
+            return malformed("it is nested more than 1000 deep");
+        const char closer = at(token) == '{' ? '}' : ']';
+        if (at(token + 1) == closer)
+            return token + 2;
+        do {
+            token = closer == '}' ? walk_member(token + 1, node, depth)
+                                  : walk_value(token + 1, anything, depth);
+            if (!token)
+                return nullptr;
+        } while (at(token) == ',');
+        return at(token) == closer ? token + 1 : unexpected(token);
     }
 
-    // `is_kept` says that the value lies inside one that is wanted as a whole.
-    bool walk_value(ondemand::value &value, const json_node &node, bool is_kept, int depth)
+    [[gnu::always_inline]] Token walk_value(Token token, const json_node &node, int depth)
     {
-        bool is_wanted = node.field != SIZE_MAX;
-        const string_view token = trim_end(value.raw_json_token());
-        string_view text = token;
-        char first = token.empty() ? '\0' : token.front();
-        if (first != '{' && !node.allows_others && token != "null")
+        const char first = at(token);
+        const bool is_wanted = node.field != SIZE_MAX;
+        if (token == end)
+            return unexpected(token);
+        if (!node.allows_others && first != '{' && first != 'n')
             return refuse(JSON_UNKNOWN, node);
 
+        Token next = token + 1;
+        string_view text;
         if (first == '"') {
-            if (!read_string(value, text))
-                return false;
+            if (is_wanted && !read_string(token, text))
+                return nullptr;
         } else if (first == '{' || first == '[') {
-            const char *end = nullptr;
-            if (!walk_container(value, first == '{', node, is_kept || is_wanted, depth + 1) ||
-                !check(document.current_location().get(end)))
-                return false;
-            text = trim_end({token.data(), static_cast<size_t>(end - token.data())});
-        } else if (token == "null") {
+            if (!(next = walk_container(token, node, depth + 1)))
+                return nullptr;
+            text = text_between(token, next);
+        } else if ((text = text_between(token, next)) == "null") {
             text = {};
-        } else if (!is_number(token) && token != "true" && token != "false") {
+        } else if (!is_number(text) && text != "true" && text != "false") {
             return malformed("a value is no number, string, true, false or null");
         }
-        return !is_wanted || keep(node, text, first == '"' && text.data() != token.data() + 1);
-    }
-    // NOLINTEND(misc-no-recursion)
-
-    bool keep(const json_node &node, string_view text, bool is_fleeting)
-    {
+        if (!is_wanted)
+            return next;
         if (walk.seen[node.field])
             return refuse(JSON_REPEATED, node);
         walk.seen[node.field] = true;
-        walk.fields[node.field] = {is_fleeting ? walk.room : text.data(), text.size()};
-        if (is_fleeting)
-            walk.room += text.copy(walk.room, text.size());
-        return true;
+        walk.fields[node.field] = {text.data(), text.size()};
+        return next;
     }
+    // NOLINTEND(misc-no-recursion)
 
-    void walk_line(const json_node &root)
+    void walk_line(Token token, const json_node &root)
     {
-        ondemand::object object;
-        if (document.get_object().get(object))
-            malformed("it is not one whole object; JSON Lines has one on each line");
-        else if (walk_object(object, root, false, 1) && !document.current_location().error())
+        if (at(token) != '{')
+            malformed("it is not an object; JSON Lines has one on each line");
+        else if ((token = walk_container(token, root, 1)) && token != end)
             malformed("something follows its object");
     }
 };
+
+simdjson::error_code scan(json_parser &parser, dimid_text line)
+{
+    auto &scanner = parser.scanner;
+    if (!scanner || scanner->capacity() < line.size)
+        if (auto error = simdjson::get_active_implementation()->create_dom_parser_implementation(
+                2 * line.size, 1, scanner))
+            return error;
+    return scanner->stage1(reinterpret_cast<const uint8_t *>(line.data), line.size,
+                           simdjson::stage1_mode::regular);
+}
 
 } // namespace
 
@@ -217,19 +232,16 @@ void json_parser_free(json_parser *parser)
 json_outcome json_walk_line(json_parser *parser, dimid_text line, const json_node *root,
                             json_walk *walk)
 {
-    ondemand::document document;
-    simdjson::error_code error =
-        parser->parser.iterate(line.data, line.size, line.size + JSON_PADDING).get(document);
-    if (error == simdjson::MEMALLOC)
-        return JSON_NO_MEMORY;
-    if (error) {
+    if (simdjson::error_code error = scan(*parser, line)) {
         walk->problem = error == simdjson::UTF8_ERROR
                             ? "it is not UTF-8; --encoding names another encoding"
                         : error == simdjson::UNESCAPED_CHARS ? "a string holds a control character"
                                                              : "a string is never closed";
-        return JSON_MALFORMED;
+        return error == simdjson::MEMALLOC ? JSON_NO_MEMORY : JSON_MALFORMED;
     }
-    Walker walker = {*walk, document, memchr(line.data, '\\', line.size) != nullptr};
-    walker.walk_line(*root);
+    Token first = parser->scanner->structural_indexes.get();
+    Walker walker = {*parser, *walk, line.data, first + parser->scanner->n_structural_indexes,
+                     memchr(line.data, '\\', line.size) != nullptr};
+    walker.walk_line(first, *root);
     return walker.outcome;
 }

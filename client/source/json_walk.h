@@ -10,24 +10,24 @@ extern "C" {
 #endif
 
 enum {
-    JSON_PADDING = 64, /* readable bytes that must follow a line */
-    JSON_MAX_DEPTH = 64
+    JSON_PADDING = 64, /* readable bytes that must follow a line; the first is white space */
+    JSON_MAX_DEPTH = 1000,
+    JSON_EDGE_LISTS = 32
 };
 
 /* A path, or the start of one. Since a key may hold dots, the root leads to a.b both through the
  * key "a" and then "b", and through the key "a.b". */
 struct json_node {
     const char *path;
-    size_t field;       /* SIZE_MAX unless its value is wanted */
-    bool allows_others; /* whether it may hold what no path leads to */
-    struct json_edge *edges;
-    size_t edge_count;
-    uint64_t key_sizes; /* a bit for the size of each key, modulo 64 */
+    size_t field;                                   /* SIZE_MAX unless its value is wanted */
+    bool allows_others;                             /* whether it may hold what no path leads to */
+    const struct json_edge *edges[JSON_EDGE_LISTS]; /* by the size of their keys */
 };
 
 struct json_edge {
     dimid_text key; /* matched in any ASCII letter case */
     const struct json_node *node;
+    const struct json_edge *next;
 };
 
 enum json_outcome {
@@ -45,7 +45,7 @@ struct json_walk {
 
     const char *problem;
     const struct json_node *node;
-    dimid_text key; /* valid until the next line */
+    dimid_text key;
 };
 
 struct json_parser;

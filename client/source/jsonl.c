@@ -31,21 +31,20 @@ static bool link_node(struct json_paths *paths, struct json_node *node, struct a
 {
     size_t size = strlen(node->path);
     size_t skipped = node == paths->nodes ? 0 : size + 1;
-    AUTO(buf_free) struct buf edges = {0};
     for (struct json_node *next = paths->nodes + 1; next < paths->nodes + paths->count; next++) {
         if (skipped &&
             (g_ascii_strncasecmp(next->path, node->path, size) || next->path[size] != '.'))
             continue;
-        struct json_edge edge = {text_of(next->path + skipped), next};
+        struct json_edge *edge = ARENA_NEW(arena, struct json_edge, 1);
+        if (!edge)
+            return false;
+        dimid_text key = text_of(next->path + skipped);
+        const struct json_edge **list = &node->edges[key.size % JSON_EDGE_LISTS];
+        *edge = (struct json_edge){key, next, *list};
+        *list = edge;
         next->allows_others |= node->allows_others;
-        node->key_sizes |= (uint64_t)(edge.key.size > 0) << edge.key.size % 64;
-        buf_append(&edges, &edge, sizeof(edge));
     }
-    node->edge_count = BUF_COUNT(&edges, struct json_edge);
-    node->edges = ARENA_NEW(arena, struct json_edge, node->edge_count);
-    if (node->edges && edges.size)
-        memcpy(node->edges, edges.data, edges.size);
-    return node->edges && !edges.failed;
+    return true;
 }
 
 static size_t count_beginnings(const struct names *names)

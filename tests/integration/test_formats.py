@@ -230,7 +230,7 @@ def test_json_paths_reach_nested_values_and_keep_their_text(w):
 
 def test_malformed_json_lines_are_bad_rows(w):
     bad = ['{"id": 2', '{"id": 2}{"id": 3}', '{"id": 2,}', '{"id": NaN}', '{"id": 2, "ID": 3}']
-    bad += ["[1]", '{"id": 2, "name": "\\x"}', '{"id": 2, "name": ' + "[" * 99 + "]" * 99 + "}"]
+    bad += ["[1]", '{"id": 2, "name": "\\x"}', '{"id": 2, "name": ' + "[" * 1000 + "]" * 1000 + "}"]
     file = w.write("a.jsonl", "\n".join(['{"id": 1, "name": "x"}', *bad]))
     summary = w.dimid("load", "t", file, "--rejects", "bad.csv", "--json").json()
     assert (summary["written"], summary["rejected"]) == (1, len(bad))
