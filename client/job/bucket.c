@@ -31,7 +31,8 @@ static dimid_status append_row(const struct job *job, size_t table,
                                struct buf *keys, dimid_error *err)
 {
     size_t start = sized_open(keys);
-    index_append(keys, (uint32_t)table);
+    if (job->table_count > 1)
+        index_append(keys, (uint32_t)table);
     index_append(keys, bucket->day);
     for (size_t g = 0; g < job->group_count; g++) {
         if (!has_bit(job->tables[table].groups, g))

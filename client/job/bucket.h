@@ -2,8 +2,8 @@
  * day's place among the run's days, then for each group its member, or else what value_append
  * writes. An event falls into one bucket, and a bucket counts toward several rows.
  *
- * A row's key is its table's index, then the same as a bucket for that table's groups. Indexes and
- * members are uint32_t. */
+ * A row's key is its table's index if the job has several, then the same as a bucket for that
+ * table's groups. Indexes and members are uint32_t. */
 #pragma once
 
 #include "client/job/roster.h"

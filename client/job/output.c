@@ -151,7 +151,7 @@ static dimid_status output_shard(struct job_run *run, size_t shard, struct row *
     struct item *item = NULL;
     for (size_t at = 0; (item = item_next(&rows.log, &at)); run->counts.rows++) {
         dimid_text key = item_key(item);
-        uint32_t table = index_take(&key);
+        uint32_t table = run->plan.job->table_count > 1 ? index_take(&key) : 0;
         row->count = 0;
         fill_key(run, &run->plan.facts[table], key, row);
         fill_measures(&run->plan, &run->plan.facts[table], item_value(item), row);

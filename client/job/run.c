@@ -55,8 +55,17 @@ static bool merge_measure_bits(const void *context, void *kept, void *other)
     return false;
 }
 
-/* The table that the scan fills gets the most. It is gone by the time the writer gets any rows,
- * and the writer then takes its place. */
+/* Without a second table or a roll-up, each bucket is a row as it is. */
+static bool needs_roll_up(const struct job *job)
+{
+    bool needs = job->table_count > 1;
+    for (size_t g = 0; g < job->group_count; g++)
+        needs |= job->groups[g].rollups > 0;
+    return needs;
+}
+
+/* The table that the scan fills gets the most. The writer takes the place of those that are gone
+ * by the time it gets any rows. */
 static dimid_status share_memory(struct job_run *run, dimid_writer *writer, dimid_error *err)
 {
     struct writer_limits limits = writer_limits(writer);
@@ -68,7 +77,7 @@ static dimid_status share_memory(struct job_run *run, dimid_writer *writer, dimi
     TRY(shards_open((plan->counted_count ? 1 : 4) * eighth, limits.temp_dir, state_merge, plan,
                     &run->buckets, err));
     TRY(shards_open(2 * eighth, limits.temp_dir, state_merge, plan, &run->rows, err));
-    g_autofree char *rest = g_strdup_printf("%zu", 5 * eighth);
+    g_autofree char *rest = g_strdup_printf("%zu", (needs_roll_up(plan->job) ? 5 : 3) * eighth);
     return dimid_writer_set(writer, "memory", rest, err);
 }
 
@@ -164,7 +173,12 @@ dimid_status job_run_compute(struct job_run *run, struct source *source, struct 
     TRY(check_days(run, err));
     TRY(crew_run(run->threads, count_distinct, run, err));
     drop_shards(&run->pairs);
-    TRY(crew_run(run->threads, roll_up, run, err));
+    if (needs_roll_up(run->plan.job)) {
+        TRY(crew_run(run->threads, roll_up, run, err));
+    } else {
+        shards_close(&run->rows);
+        run->rows = g_steal_pointer(&run->buckets);
+    }
     drop_shards(&run->buckets);
     TRY(output_rows(run, err));
     drop_shards(&run->rows);
