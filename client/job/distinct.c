@@ -192,7 +192,6 @@ dimid_status count_distinct(void *context, struct crew *crew, size_t number, dim
     struct job_run *run = context;
     AUTO(tally_free) struct tally tally = {run, &run->plan, {run->buckets}, {run->rows}};
     for (size_t shard = 0; crew_take(crew, SHARD_COUNT, &shard);) {
-        map_free(&tally.pairs);
         TRY(shards_take(run->pairs, shard, &tally.pairs, err));
         TRY(link_pairs(&tally, err));
         struct item *value = NULL;

@@ -92,7 +92,7 @@ struct item *map_get(struct map *map, uint32_t hash, dimid_text key, size_t valu
 
 void map_clear(struct map *map)
 {
-    if (map->slots)
+    if (map->item_count)
         memset(map->slots, 0, map->slot_count * sizeof(*map->slots));
     map->item_count = 0;
     map->log.size = 0;

@@ -131,6 +131,22 @@ struct source_request job_run_wants(const struct job_run *run)
     return request;
 }
 
+/* Without a header, a field that the input calls something else shows only in never turning up.
+ * One task's share is too little to tell by. */
+static dimid_status check_fields_seen(const struct job_run *run, dimid_error *err)
+{
+    const struct job *job = run->plan.job;
+    if (!source_assumes_fields(run->source) || run->is_task || run->counts.read == 0)
+        return DIMID_OK;
+    for (size_t f = 0; f < job->fields.count; f++)
+        if (!run->is_seen[f] && !names_have(&job->optional, job->fields.items[f]))
+            return fail(err, DIMID_BAD_DATA,
+                        "no event has the field '%s', which %s needs; if that can be right, list "
+                        "it as `optional` under [events]",
+                        job->fields.items[f], job->name);
+    return DIMID_OK;
+}
+
 /* The step refuses an empty day too, but only here is it known where the events went. */
 static dimid_status check_days(const struct job_run *run, dimid_error *err)
 {
@@ -170,6 +186,7 @@ dimid_status job_run_compute(struct job_run *run, struct source *source, struct 
     run->plan.style.doubts_point = source_has_semicolons(source);
     TRY(check_fields(run, err));
     TRY(crew_run(run->threads, scan_events, run, err));
+    TRY(check_fields_seen(run, err));
     TRY(check_days(run, err));
     TRY(crew_run(run->threads, count_distinct, run, err));
     drop_shards(&run->pairs);

@@ -37,6 +37,7 @@ struct scanner {
 
     struct job_counts counts;
     uint64_t *day_events;
+    bool is_seen[MAX_JOB_FIELDS];
     struct sample sample;
     struct arena arena;
 };
@@ -244,6 +245,13 @@ static dimid_status take_record(struct scanner *scanner, const char *input,
     return enqueue(scanner, event, fields, err);
 }
 
+static void note_fields(struct scanner *scanner, const struct batch *batch, size_t width)
+{
+    for (size_t f = 0; f < width; f++)
+        for (size_t i = 0; i < batch->count && !scanner->is_seen[f]; i++)
+            scanner->is_seen[f] = batch->fields[i * width + f].data != NULL;
+}
+
 static void report_counts(const struct scanner *scanner)
 {
     struct job_run *run = scanner->run;
@@ -258,6 +266,8 @@ static void report_counts(const struct scanner *scanner)
         run->day_events[day] += scanner->day_events[day];
         run->counts.counted += scanner->day_events[day];
     }
+    for (size_t f = 0; f < MAX_JOB_FIELDS; f++)
+        run->is_seen[f] |= scanner->is_seen[f];
     if (run->sample)
         sample_merge(run->sample, &scanner->sample);
     pthread_mutex_unlock(&run->lock);
@@ -284,6 +294,7 @@ dimid_status scan_events(void *context, struct crew *crew, size_t number, dimid_
             run->request->hooks.progress(run->request->hooks.context);
         TRY(reader_next(scanner.reader, &batch, err));
         scanner.counts.read += batch.count;
+        note_fields(&scanner, &batch, width);
         for (size_t i = 0; i < batch.count; i++)
             TRY(take_record(&scanner, batch.input, &batch.records[i], batch.fields + i * width,
                             err));

@@ -7,7 +7,9 @@
  *
  * A shard that outgrows its share appends its log to a scratch file and starts
  * empty. Taking the shard merges those pieces back in, so an item is written and read at most once
- * and nothing is sorted. The file has no name, and is gone however the process ends. */
+ * and nothing is sorted. While most keys are new anyway, merging before the spill saves less than
+ * it costs, and is left out but for a try now and then. The file has no name, and is gone however
+ * the process ends. */
 #include "client/job/shards.h"
 
 #include "common/file.h"
@@ -20,7 +22,8 @@
 
 enum {
     PREFETCHED_ITEMS = 64,
-    MIN_SHARE = 4096
+    MIN_SHARE = 4096,
+    UNMERGED_LOGS = 15
 };
 
 struct extent {
@@ -31,6 +34,8 @@ struct shard {
     _Alignas(CACHE_LINE) pthread_mutex_t lock;
     struct map map;
     struct buf spilled; /* of struct extent */
+    size_t offered;     /* bytes that came in since the last spill */
+    unsigned unmerged;  /* this many more logs are collected without merging */
 };
 
 struct shards {
@@ -149,13 +154,23 @@ static dimid_status spill(struct shards *all, struct shard *shard, const struct 
 static dimid_status merge_into_share(struct shards *all, struct shard *shard, const struct buf *log,
                                      dimid_error *err)
 {
-    if (!map_fits(&shard->map, log) && shard->map.item_count) {
-        TRY(spill(all, shard, &shard->map.log, err));
-        map_clear(&shard->map);
+    struct map *map = &shard->map;
+    if (!map_fits(map, log) && map->log.size) {
+        TRY(spill(all, shard, &map->log, err));
+        if (shard->unmerged)
+            shard->unmerged--;
+        else if (map->log.size > shard->offered / 3 * 2)
+            shard->unmerged = UNMERGED_LOGS;
+        shard->offered = 0;
+        map_clear(map);
     }
-    if (!map_fits(&shard->map, log))
+    if (!map_fits(map, log))
         return spill(all, shard, log, err);
-    return merge_log(all, &shard->map, log, err);
+    shard->offered += log->size;
+    if (!shard->unmerged)
+        return merge_log(all, map, log, err);
+    buf_append(&map->log, log->data, log->size);
+    return DIMID_OK;
 }
 
 static dimid_status merge_batch(struct shards *all, size_t index, const struct buf *batch,
@@ -214,12 +229,14 @@ static dimid_status read_extent(int fd, struct extent extent, struct buf *log, d
 dimid_status shards_take(struct shards *shards, size_t index, struct map *map, dimid_error *err)
 {
     struct shard *shard = &shards->shards[index];
+    if (shard->spilled.size == 0 || map->is_borrowed)
+        map_free(map);
     if (shard->spilled.size == 0) {
         *map = shard->map;
         shard->map = (struct map){0};
         return DIMID_OK;
     }
-    *map = (struct map){0};
+    map_clear(map);
     TRY(merge_log(shards, map, &shard->map.log, err));
     AUTO(buf_free) struct buf log = {0};
     for (size_t i = 0; i < BUF_COUNT(&shard->spilled, struct extent); i++) {

@@ -21,8 +21,9 @@ MUST_CHECK dimid_status shards_open(size_t memory, const char *folder, merge_fn 
                                     const void *context, struct shards **shards, dimid_error *err);
 void shards_close(struct shards **shards);
 
-/* Once all feeders are flushed: hands over a shard, with each of its keys once. The caller frees
- * the map before shards_close, also after a failure. Threads may take different shards at once. */
+/* Once all feeders are flushed: replaces `map`, whose memory it may reuse, with a shard that has
+ * each of its keys once. Free the map before shards_close. Threads may take different shards at
+ * once. */
 MUST_CHECK dimid_status shards_take(struct shards *shards, size_t shard, struct map *map,
                                     dimid_error *err);
 

@@ -21,10 +21,11 @@ struct job_run {
     struct shards *buckets; /* a bucket -> its state */
     struct shards *rows;    /* a row's key -> its state */
 
-    pthread_mutex_t lock; /* for the next three, and the reject hook */
+    pthread_mutex_t lock; /* for the next four, and the reject hook */
     struct job_counts counts;
     uint64_t *day_events;
-    struct sample *sample; /* NULL unless this is a task */
+    bool is_seen[MAX_JOB_FIELDS]; /* some event has the field */
+    struct sample *sample;        /* NULL unless this is a task */
 
     dimid_target *targets[MAX_JOB_TABLES];
     dimid_target *days_target;

@@ -18,6 +18,7 @@ struct source {
     struct arena arena; /* once there are readers, only under the driver's lock */
     bool *has;          /* for each wanted field; NULL while nothing has been seen */
     bool has_semicolons;
+    bool assumes_fields;
     uint64_t bytes_in_all;
     _Atomic uint64_t bytes_read, lines_skipped;
 };

@@ -216,6 +216,7 @@ dimid_status jsonl_open(struct source *source, dimid_text start, uint64_t line, 
             TRY(source_find_field(source, columns->items[i], &field, err));
 
     if (request->ignore_others || columns->count) {
+        source->assumes_fields = true;
         for (size_t i = 0; i < request->wanted.count; i++)
             has[i] = is_looked_for(request, request->wanted.items[i]);
         return source_agree(source, has, err);

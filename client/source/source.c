@@ -67,6 +67,11 @@ void source_close(struct source **source)
     *source = NULL;
 }
 
+bool source_assumes_fields(const struct source *source)
+{
+    return source->assumes_fields;
+}
+
 bool source_has(const struct source *source, size_t field)
 {
     return source->has && source->has[field];

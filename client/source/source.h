@@ -83,6 +83,8 @@ void source_close(struct source **source);
 
 /* Whether the input has this wanted field. Without `ignore_others`, all files must agree. */
 bool source_has(const struct source *source, size_t field);
+/* True if no header says which fields there are, so that source_has takes them on trust. */
+bool source_assumes_fields(const struct source *source);
 /* True if the input holds nothing at all, not even the names of its fields. */
 bool source_is_empty(const struct source *source);
 /* Whether the first file has semicolons between its fields, as where the decimal mark is a comma.

@@ -160,6 +160,10 @@ def test_an_input_without_a_needed_field_is_refused(w):
     line = f"{launch(0, 'ann').s_time}\tweb\tann"
     arguments = ["run", "users", "-d", day(0)]
     assert "'en'" in w.dimid(*arguments, stdin=f"s_time\tpl\tu_ud\n{line}\n", check=BAD_DATA).stderr
+    record = json.dumps(
+        {"s_time": launch(0, "ann").s_time, "pl": "web", "u_ud": "a", "event": "e_l"}
+    )
+    assert "'en'" in w.dimid(*arguments, "--format", "jsonl", stdin=record, check=BAD_DATA).stderr
     w.dimid(*arguments, stdin=f"S_TIME\tpl\tu_ud\ten\tother\n{line}\te_l\tx\n")
     assert published(w) == model([launch(0, "ann", browser="")], [day(0)])
 

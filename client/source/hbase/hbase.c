@@ -163,6 +163,7 @@ static dimid_status choose_columns(struct source *source, struct hbase *hbase, d
         TRY(names_add(&hbase->table.columns, &source->arena, text_of(column), err));
     }
     bool has_rows = hbase->table.columns.count > 0;
+    source->assumes_fields = has_rows;
     if (!has_rows) {
         TRY(names_add(&hbase->table.columns, &source->arena, text_of(hbase->family), err));
         TRY(sample_fields(source, has, &has_rows, err));
