@@ -42,8 +42,9 @@ class Daemon:
 
     def stop(self) -> None:
         """Fails unless it ends cleanly, which is when LeakSanitizer looks."""
-        self.process.terminate()
+        # In this order: a late SIGCONT would cancel the stop that LeakSanitizer waits for.
         self.process.send_signal(signal.SIGCONT)
+        self.process.terminate()
         self.process.finish()
 
     def kill(self) -> None:
