@@ -42,6 +42,11 @@ static const struct option_spec daemon_keys[] = {
     {0},
 };
 
+static const struct option_spec mongodb_keys[] = {
+    {"password_file", OPTION_PATH, .offset = offsetof(struct mongodb_config, password_file)},
+    {0},
+};
+
 static const struct option_spec dimension_keys[] = {
     {"table", OPTION_STRING, .offset = offsetof(struct dimension, table)},
     {"key", OPTION_LIST, .offset = offsetof(struct dimension, key)},
@@ -55,6 +60,7 @@ static const struct {
 } sections[] = {
     {"warehouse", warehouse_keys, offsetof(struct config, warehouse)},
     {"daemon", daemon_keys, offsetof(struct config, daemon)},
+    {"mongodb", mongodb_keys, offsetof(struct config, mongodb)},
 };
 
 /* What holds unless the file says otherwise. */

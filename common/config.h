@@ -36,10 +36,15 @@ struct daemon_config {
     uint64_t idle_timeout_ms, miss_timeout_ms;
 };
 
+struct mongodb_config {
+    const char *password_file;
+};
+
 struct config {
     const char *path;
     struct warehouse_config warehouse;
     struct daemon_config daemon;
+    struct mongodb_config mongodb;
     struct dimension dimensions[MAX_DIMENSIONS]; /* the built-in ones first */
     size_t dimension_count;
     struct arena arena;

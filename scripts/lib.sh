@@ -125,3 +125,12 @@ maven_jars() {
 mysql_env() {
     conda_env mysql {mysql-server,mysql-client,mysql-devel}=8.4
 }
+
+# Prints the prefix of MongoDB, which has bin/mongod.
+mongodb_env() {
+    conda_env mongodb mongodb=8.0
+}
+
+pymongo_env() {
+    python_env mongodb-python pymongo==4.15.3
+}

@@ -107,6 +107,7 @@ static dimid_status run(struct cli *cli, dimid_error *err)
     TRY(dimid_writer_target(loading.writer, job.table, &target, err));
     TRY(target_replay(target, &given, err));
     TRY(target_candidates(target, &request.wanted, &request.ignored, err));
+    request.learns_fields = target_takes_any_field(target);
     TRY(loading_open_source(&loading, &request, err));
     TRY(loading_commit(&loading, add_rows(&loading, target, err), err));
 

@@ -128,12 +128,13 @@ dimid_status loading_open_source(struct loading *loading, const struct source_re
     TRY(source_open(&loading->request, &loading->source, err));
 
     struct names *fields = &loading->fields;
-    fields->items = ARENA_NEW(&loading->cli->arena, const char *, request->wanted.count);
+    const struct names *wanted = source_wanted(loading->source);
+    fields->items = ARENA_NEW(&loading->cli->arena, const char *, wanted->count);
     if (!fields->items)
         return fail_memory(err);
-    for (; fields->count < request->wanted.count; fields->count++)
+    for (; fields->count < wanted->count; fields->count++)
         if (source_has(loading->source, fields->count))
-            fields->items[fields->count] = request->wanted.items[fields->count];
+            fields->items[fields->count] = wanted->items[fields->count];
     if (!loading->rejects_path)
         return DIMID_OK;
     return rejects_open(loading->rejects_path, fields, &loading->rejects, err);

@@ -32,6 +32,10 @@ struct load {
     const struct catalog *catalog; /* NULL unless the rows hold dimension ids */
     const struct spool *members;   /* those ids with their keys: see client/sink/members.h */
 
+    /* For a sink to call before a write that it cannot roll back; fails if the load is aborted. */
+    dimid_status (*begin_for_good)(void *context, dimid_error *err);
+    void *context;
+
     /* What the sink found out in the latest try. */
     enum standing standing;
     bool has_stale_ids;

@@ -1,8 +1,14 @@
 #include "client/sink/sink.h"
 
 extern const struct sink_type mysql_sink;
+extern const struct sink_type mongodb_sink;
 
-static const struct sink_type *const types[] = {&mysql_sink};
+static const struct sink_type *const types[] = {
+    &mysql_sink,
+#ifdef DIMID_MONGODB
+    &mongodb_sink,
+#endif
+};
 
 dimid_status sink_open(const struct sink_settings *settings, struct sink **sink, dimid_error *err)
 {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "client/sink/load.h"
+#include "client/writer/options.h"
 
 struct sink_settings {
     const struct config *config;
@@ -27,6 +28,12 @@ struct sink_type {
 
     dimid_status (*describe)(struct sink *sink, const char *name, struct arena *arena,
                              struct table *table, dimid_error *err);
+
+    /* NULL unless its tables take any column. Adds to a described table the columns that `options`
+     * define and those named in `more`, if it lacks them. */
+    dimid_status (*widen)(struct sink *sink, const struct table_options *options,
+                          const struct names *more, struct arena *arena, struct table *table,
+                          dimid_error *err);
 
     /* Fails unless the daemon's ids belong in this sink. */
     dimid_status (*check_catalog)(struct sink *sink, const struct catalog *catalog,

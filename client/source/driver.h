@@ -61,6 +61,8 @@ void reader_start_record(struct reader *reader, uint64_t line);
 /* Marks it as malformed. Only its first problem is kept. */
 void reader_set_problem(struct reader *reader, const char *format, ...) PRINTF(2, 3);
 
+/* Wants this field too, if the request says so and no input has been seen yet. */
+MUST_CHECK dimid_status source_learn(struct source *source, const char *name, dimid_error *err);
 /* The index among the wanted fields of one that the input names; NO_NAME to pass over it. */
 MUST_CHECK dimid_status source_find_field(const struct source *source, const char *name,
                                           size_t *field, dimid_error *err);

@@ -194,6 +194,10 @@ static dimid_status refuse_headless(const struct search *search, dimid_error *er
         advice = "--format jsonl reads JSON Lines";
     else if (memchr(start.data, '\0', start.size) || !text_is_utf8(start))
         advice = "it is not UTF-8 text, and may need --encoding";
+    if (search->source->request.learns_fields && search->source->request.wanted.count == 0)
+        return fail(err, DIMID_USAGE,
+                    "nothing tells a header from a row: name one field with --type NAME=TYPE, or "
+                    "all with --columns");
     AUTO(buf_free) struct buf list = {0};
     return fail(err, DIMID_BAD_DATA, "there is no header: %s. No line at the top names any of: %s",
                 advice, source_list_wanted(search->source, &list));
@@ -272,11 +276,22 @@ static dimid_status name_column(struct source *source, struct layout *layout, si
     return DIMID_OK;
 }
 
+static const char *header_name(const struct layout *layout, const struct row *header, size_t column,
+                               char copy[MAX_NAME_SIZE + 1])
+{
+    const char *name = name_of(header->cells[column], copy);
+    return name + (layout->is_rejects && *name == '\'');
+}
+
 /* Takes the names from `header`, or if that is NULL from --columns. */
 static dimid_status name_columns(struct source *source, const struct row *header,
                                  struct layout *layout, dimid_error *err)
 {
     const struct names *columns = &source->request.options->columns;
+    char copy[MAX_NAME_SIZE + 1];
+    size_t first = layout->is_rejects ? REJECTS_OWN_COLUMNS : 0;
+    for (size_t i = first; header && i < header->count; i++)
+        TRY(source_learn(source, header_name(layout, header, i, copy), err));
     layout->width = header ? header->count : columns->count;
     layout->fields = ARENA_NEW(&source->arena, size_t, layout->width);
     bool *has = ARENA_NEW(&source->arena, bool, source->request.wanted.count);
@@ -285,12 +300,10 @@ static dimid_status name_columns(struct source *source, const struct row *header
     if (layout->is_rejects && layout->width < REJECTS_OWN_COLUMNS)
         return fail(err, DIMID_BAD_DATA, "a file of rejects must keep its first four columns");
     for (size_t i = 0; i < layout->width; i++) {
-        char copy[MAX_NAME_SIZE + 1];
-        const char *name = header ? name_of(header->cells[i], copy) : columns->items[i];
+        const char *name = header ? header_name(layout, header, i, copy) : columns->items[i];
         layout->fields[i] = NO_NAME;
-        if (header ? !layout->is_rejects || i >= REJECTS_OWN_COLUMNS : strcmp(name, "-") != 0)
-            TRY(name_column(source, layout, i, name + (layout->is_rejects && *name == '\''), has,
-                            err));
+        if (header ? i >= first : strcmp(name, "-") != 0)
+            TRY(name_column(source, layout, i, name, has, err));
     }
     return source_agree(source, has, err);
 }

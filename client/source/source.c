@@ -42,6 +42,24 @@ static const struct source_driver *find_driver(const struct names *inputs)
     return drivers[i];
 }
 
+dimid_status source_learn(struct source *source, const char *name, dimid_error *err)
+{
+    struct source_request *request = &source->request;
+    if (!request->learns_fields || source->has || !*name || names_have(&request->wanted, name) ||
+        names_have(&request->ignored, name))
+        return DIMID_OK;
+    return names_add(&request->wanted, &source->arena, text_of(name), err);
+}
+
+static dimid_status start(struct source *source, dimid_error *err)
+{
+    const struct names *columns = &source->request.options->columns;
+    for (size_t i = 0; i < columns->count; i++)
+        if (strcmp(columns->items[i], "-") != 0)
+            TRY(source_learn(source, columns->items[i], err));
+    return source->driver->open(source, err);
+}
+
 dimid_status source_open(const struct source_request *request, struct source **source,
                          dimid_error *err)
 {
@@ -50,7 +68,7 @@ dimid_status source_open(const struct source_request *request, struct source **s
         return fail_memory(err);
     (*source)->request = *request;
     (*source)->driver = find_driver(&request->inputs);
-    dimid_status status = (*source)->driver->open(*source, err);
+    dimid_status status = start(*source, err);
     if (status != DIMID_OK)
         source_close(source);
     return status;
@@ -70,6 +88,11 @@ void source_close(struct source **source)
 bool source_assumes_fields(const struct source *source)
 {
     return source->assumes_fields;
+}
+
+const struct names *source_wanted(const struct source *source)
+{
+    return &source->request.wanted;
 }
 
 bool source_has(const struct source *source, size_t field)
@@ -102,6 +125,11 @@ const char *source_list_wanted(const struct source *source, struct buf *list)
 
 dimid_status source_refuse_field(const struct source *source, const char *name, dimid_error *err)
 {
+    if (source->request.learns_fields)
+        return fail(err, DIMID_USAGE,
+                    "the field '%.200s' is in no header or option; --type NAME=TYPE loads it, and "
+                    "--ignore passes over it",
+                    name);
     AUTO(buf_free) struct buf list = {0};
     return fail(err, DIMID_USAGE,
                 "the field '%.200s' matches nothing; --ignore passes over it, and --map gives it "

@@ -44,6 +44,8 @@ struct source_request {
     /* Any field that is not wanted is an error, unless it is named here or `ignore_others`. */
     struct names ignored;
     bool ignore_others;
+    /* Adds to the wanted fields the others that --columns or the first header names. */
+    bool learns_fields;
     /* Epoch milliseconds, for a source that can skip events outside [from, to); both 0 for all. */
     int64_t from_ms, to_ms;
     /* With `ignore_others`: the fields of the first file that a later one may lack. */
@@ -81,6 +83,8 @@ MUST_CHECK dimid_status source_open(const struct source_request *request, struct
                                     dimid_error *err);
 void source_close(struct source **source);
 
+/* The request's wanted fields, and after them those that were learnt. */
+const struct names *source_wanted(const struct source *source);
 /* Whether the input has this wanted field. Without `ignore_others`, all files must agree. */
 bool source_has(const struct source *source, size_t field);
 /* True if no header says which fields there are, so that source_has takes them on trust. */

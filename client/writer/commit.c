@@ -86,10 +86,30 @@ static dimid_status name_load(const dimid_writer *writer, uint128 sum, struct lo
     return DIMID_OK;
 }
 
+/* After this it is too late to abort. */
+static dimid_status start_committing(dimid_writer *writer, dimid_error *err)
+{
+    enum phase was = PHASE_OPEN;
+    atomic_compare_exchange_strong(&writer->phase, &was, PHASE_COMMITTING);
+    return writer_check(writer, err);
+}
+
+static dimid_status begin_for_good(void *context, dimid_error *err)
+{
+    dimid_writer *writer = context;
+    TRY(start_committing(writer, err));
+    writer->has_begun_for_good = true;
+    return DIMID_OK;
+}
+
 /* A target whose fields were never named has no part in the load. */
 static dimid_status finish_load(dimid_writer *writer, struct load *load, dimid_error *err)
 {
-    *load = (struct load){.step = &writer->step, .is_repeatable = true, .target = ""};
+    *load = (struct load){.step = &writer->step,
+                          .is_repeatable = true,
+                          .target = "",
+                          .begin_for_good = begin_for_good,
+                          .context = writer};
     load->feeds = ARENA_NEW(&writer->arena, struct feed *, writer->target_count);
     if (!load->feeds)
         return fail_memory(err);
@@ -125,9 +145,7 @@ static dimid_status last_checks(dimid_writer *writer, const struct load *load, d
                     writer->summary.rejected);
     if (writer->callbacks.before_commit)
         TRY(writer->callbacks.before_commit(writer->callbacks.context, err));
-    enum phase was = PHASE_OPEN;
-    atomic_compare_exchange_strong(&writer->phase, &was, PHASE_COMMITTING);
-    return writer_check(writer, err);
+    return start_committing(writer, err);
 }
 
 static void forget_unsettled_refusals(const dimid_writer *writer, struct load *load)
@@ -162,6 +180,17 @@ static dimid_status try_load(dimid_writer *writer, struct load *load, bool *is_i
     return status;
 }
 
+static void say_how_to_finish(const struct load *load, dimid_error *err)
+{
+    char *claim = g_strrstr(err->message, "; nothing was written");
+    if (claim)
+        *claim = '\0';
+    error_context(err,
+                  "some rows may be written, and are not rolled back; to finish the load, run it "
+                  "again with --id %s%s",
+                  load->id, err->status == DIMID_BAD_DATA ? " and --rejects" : "");
+}
+
 static dimid_status write_load(dimid_writer *writer, struct load *load, dimid_error *err)
 {
     struct backoff backoff = {writer->options.timeout_ms};
@@ -186,6 +215,8 @@ static dimid_status write_load(dimid_writer *writer, struct load *load, dimid_er
         error_context(err, "gave up after %" PRIu64 " s (--timeout)",
                       writer->options.timeout_ms / 1000);
     }
+    if (status != DIMID_OK && writer->has_begun_for_good)
+        say_how_to_finish(load, err);
     return status;
 }
 

@@ -36,6 +36,8 @@ const struct option_spec table_option_specs[] = {
     {"set", OPTION_REPEATED, TABLE(set), "COLUMN=VALUE", "fill one with a constant; \\N is NULL"},
     {"dimension", OPTION_REPEATED, TABLE(dimension), "COLUMN=DIM:FIELD,...",
      "fill a column with the id of the key in these fields"},
+    {"type", OPTION_REPEATED, TABLE(type), "COLUMN=TYPE",
+     "with --to: string, int, long, double, date, datetime..."},
     {"ignore", OPTION_LIST, TABLE(ignore), "FIELD,...", "leave these fields out"},
     {"round", OPTION_FLAG, TABLE(style.round), NULL, "round values that have too many digits"},
     {"date-order", OPTION_CHOICE, TABLE(style.date_order), "auto|dmy|mdy",

@@ -151,23 +151,51 @@ static dimid_status check_all_used(const struct planner *planner, dimid_error *e
     return DIMID_OK;
 }
 
+static dimid_status add_candidates(struct planner *planner, struct names *fields, dimid_error *err)
+{
+    const struct table *table = planner->request->table;
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct column *column = &table->columns[i];
+        struct wants wants;
+        if (column->generated)
+            continue;
+        TRY(wants_of(planner, column, &wants, err));
+        for (size_t j = 0; j < wants.names.count; j++)
+            TRY(add_candidate(planner, wants.names.items[j], fields, err));
+        if (!wants.is_explicit)
+            TRY(add_candidate(planner, column->name, fields, err));
+    }
+    return DIMID_OK;
+}
+
 dimid_status plan_candidates(const struct plan_request *request, struct names *fields,
                              dimid_error *err)
 {
     struct planner planner;
     TRY(planner_start(&planner, request, err));
-    for (size_t i = 0; i < request->table->column_count; i++) {
-        const struct column *column = &request->table->columns[i];
-        struct wants wants;
-        if (column->generated)
-            continue;
-        TRY(wants_of(&planner, column, &wants, err));
-        for (size_t j = 0; j < wants.names.count; j++)
-            TRY(add_candidate(&planner, wants.names.items[j], fields, err));
-        if (!wants.is_explicit)
-            TRY(add_candidate(&planner, column->name, fields, err));
-    }
+    TRY(add_candidates(&planner, fields, err));
     return check_all_used(&planner, err);
+}
+
+dimid_status plan_lacking(const struct plan_request *request, const struct names *fields,
+                          struct names *columns, dimid_error *err)
+{
+    struct planner planner;
+    struct names used = {0};
+    TRY(planner_start(&planner, request, err));
+    TRY(add_candidates(&planner, &used, err));
+    const struct assignments *both[] = {&planner.map, &planner.set};
+    for (size_t i = 0; i < COUNT_OF(both); i++)
+        for (size_t j = 0; j < both[i]->names.count; j++)
+            if (!both[i]->is_used[j])
+                TRY(names_add(columns, request->arena, text_of(both[i]->names.items[j]), err));
+    for (size_t i = 0; i < fields->count; i++) {
+        const char *name = fields->items[i];
+        if (name && !names_have(&used, name) && !names_have(&planner.map.values, name) &&
+            !names_have(&request->options->ignore, name))
+            TRY(names_add(columns, request->arena, text_of(name), err));
+    }
+    return DIMID_OK;
 }
 
 /* Appends the binding of `name` to the filling's parts, if anything fills it. */

@@ -37,6 +37,10 @@ bool plan_needs_catalog(const struct table *table, const struct table_options *o
 MUST_CHECK dimid_status plan_candidates(const struct plan_request *request, struct names *fields,
                                         dimid_error *err);
 
+/* The columns that the table would need so that `fields`, --map and --set all fill something. */
+MUST_CHECK dimid_status plan_lacking(const struct plan_request *request, const struct names *fields,
+                                     struct names *columns, dimid_error *err);
+
 MUST_CHECK dimid_status plan_make(const struct plan_request *request, const struct names *fields,
                                   struct plan *plan, dimid_error *err);
 

@@ -41,6 +41,7 @@ struct dimid_writer {
 
     bool reads_parts;
     struct sample sample;
+    bool has_begun_for_good; /* a failure may leave some rows written */
     dimid_summary summary;
     dimid_error failure; /* of a row or of the commit; it ends the writer */
     _Atomic enum phase phase;

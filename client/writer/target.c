@@ -90,22 +90,49 @@ dimid_status target_overwrite(dimid_target *target, dimid_error *err)
     return DIMID_OK;
 }
 
+bool target_takes_any_field(const dimid_target *target)
+{
+    return target->writer->sink->type->widen != NULL;
+}
+
+/* A table that takes any column gets those that the options define, and `more`. */
+static dimid_status try_describe(dimid_target *target, const struct names *more, dimid_error *err)
+{
+    struct sink *sink = target->writer->sink;
+    struct arena *arena = &target->writer->arena;
+    if (!target->is_described)
+        TRY(sink->type->describe(sink, target->name, arena, &target->table, err));
+    target->is_described = true;
+    if (target_takes_any_field(target))
+        return sink->type->widen(sink, &target->options, more, arena, &target->table, err);
+    if (target->options.type.count)
+        return fail(err, DIMID_USAGE, "--type is for --to: the columns of %s have their types",
+                    target->name);
+    return DIMID_OK;
+}
+
+static dimid_status describe(dimid_target *target, const struct names *more, dimid_error *err)
+{
+    struct backoff backoff = {target->writer->options.timeout_ms};
+    dimid_status status = DIMID_OK;
+    do
+        status = try_describe(target, more, err);
+    while (writer_retries(target->writer, &backoff, status, err));
+    return status;
+}
+
 static dimid_status request_plan(dimid_target *target, struct plan_request *request,
                                  dimid_error *err)
 {
     dimid_writer *writer = target->writer;
-    struct backoff backoff = {writer->options.timeout_ms};
-    while (!target->is_described) {
-        dimid_status status = writer->sink->type->describe(writer->sink, target->name,
-                                                           &writer->arena, &target->table, err);
-        target->is_described = status == DIMID_OK;
-        if (!writer_retries(writer, &backoff, status, err))
-            TRY(status);
-    }
+    struct names lacking = {0};
+    TRY(describe(target, &lacking, err));
     *request = (struct plan_request){&target->table, &target->options, NULL, &writer->arena};
-    if (!plan_needs_catalog(&target->table, &target->options))
-        return DIMID_OK;
-    return writer_catalog(writer, &request->catalog, err);
+    if (plan_needs_catalog(&target->table, &target->options))
+        TRY(writer_catalog(writer, &request->catalog, err));
+    if (target_takes_any_field(target))
+        TRY(plan_lacking(request, &target->fields, &lacking, err));
+    return lacking.count ? describe(target, &lacking, err) : DIMID_OK;
 }
 
 dimid_status target_candidates(dimid_target *target, struct names *wanted, struct names *ignored,

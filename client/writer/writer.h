@@ -48,6 +48,9 @@ MUST_CHECK dimid_status target_candidates(dimid_target *target, struct names *wa
 /* Makes 1.234 as ambiguous as 1,234, unless --decimal says which it is. */
 void target_doubt_points(dimid_target *target);
 
+/* Whether any other field would become a column of its own, as in a MongoDB collection. */
+bool target_takes_any_field(const dimid_target *target);
+
 /* Makes the merge rules combine the input only: the result replaces the stored value, except in
  * --keep columns. Such a load is safe to repeat. Call it before dimid_target_fields. */
 MUST_CHECK dimid_status target_overwrite(dimid_target *target, dimid_error *err);

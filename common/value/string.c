@@ -110,7 +110,7 @@ static bool decode_base64(dimid_text text, struct buf *out)
 dimid_status parse_binary(const struct parse *parse, dimid_error *err)
 {
     const struct column *column = parse->column;
-    enum binary_spelling spelling = parse->style->binary;
+    enum binary_spelling spelling = column->is_hex ? BINARY_HEX : parse->style->binary;
     if (spelling == BINARY_HEX && !decode_hex(text_trim(parse->input), parse->scratch))
         return refuse(err, parse->input, "is not hexadecimal");
     if (spelling == BINARY_BASE64 && !decode_base64(text_trim(parse->input), parse->scratch))

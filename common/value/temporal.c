@@ -167,7 +167,8 @@ dimid_status parse_datetime(const struct parse *parse, dimid_error *err)
     int64_t micros = 0;
     if (parse->column->type == COLUMN_TIMESTAMP) {
         TRY(instant_of(parse, &moment, &micros, err));
-        if (micros < MICROS_PER_SECOND || micros / MICROS_PER_SECOND > INT32_MAX)
+        bool is_narrow = strncmp(parse->column->declared, "timestamp", strlen("timestamp")) == 0;
+        if (is_narrow && (micros < MICROS_PER_SECOND || micros / MICROS_PER_SECOND > INT32_MAX))
             return refuse(err, parse->input,
                           "is out of range for a timestamp, which holds 1970-01-01 00:00:01 to "
                           "2038-01-19 03:14:07 UTC");

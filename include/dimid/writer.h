@@ -79,8 +79,8 @@ DIMID_API void dimid_writer_callbacks(dimid_writer *writer, const dimid_callback
 DIMID_API dimid_status dimid_writer_target(dimid_writer *writer, const char *table,
                                            dimid_target **target, dimid_error *err);
 
-/* Before dimid_target_fields: mode, key, add, keep, min, max, map, set, dimension, ignore, round,
- * date-order, decimal. An option that takes a list grows with each call. */
+/* Before dimid_target_fields: mode, key, add, keep, min, max, map, set, dimension, type, ignore,
+ * round, date-order, decimal. An option that takes a list grows with each call. */
 DIMID_API dimid_status dimid_target_set(dimid_target *target, const char *option, const char *value,
                                         dimid_error *err);
 

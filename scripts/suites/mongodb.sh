@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# The MongoDB sink against a real standalone server and a one-node replica set.
+source scripts/lib.sh
+
+DIMID_MONGOD=$(mongodb_env)/bin/mongod
+export DIMID_MONGOD
+PYTHON=$(pymongo_env)/bin/python
+build build -DDIMID_MONGODB=ON
+run_pytest tests/mongodb
