@@ -9,7 +9,7 @@
 enum {
     MAX_INDEXES = 64, /* the server's limit */
     MAX_FIELDS = 4096,
-    SAMPLE_SIZE = 20
+    SAMPLED_DOCUMENTS = 20
 };
 
 static dimid_status add_key(const bson_t *index, struct arena *arena, struct table *table,
@@ -86,7 +86,7 @@ static dimid_status split_items(struct arena *arena, const struct names *items, 
 
 static dimid_status take_sample(struct mongo *mongo, struct widening *widening, dimid_error *err)
 {
-    g_autoptr(bson_t) options = BCON_NEW("limit", BCON_INT64(SAMPLE_SIZE));
+    g_autoptr(bson_t) options = BCON_NEW("limit", BCON_INT64(SAMPLED_DOCUMENTS));
     g_autoptr(bson_t) all = bson_new();
     g_autoptr(mongoc_cursor_t) cursor = mongo_find(mongo, widening->table->name, all, options);
     for (const bson_t *document;;) {
