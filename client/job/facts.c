@@ -37,12 +37,7 @@ static dimid_status bind_key(struct binding *binding, dimid_error *err)
 
     facts->key_columns = binding->used;
     facts->key = table_unique_key(&facts->table, &facts->key_columns);
-    if (facts->key)
-        return DIMID_OK;
-    AUTO(buf_free) struct buf columns = {0};
-    sql_append(&columns, "%L", &facts->key_columns);
-    return fail(err, DIMID_USAGE, "the job needs a primary or unique key on (%s)",
-                buf_terminated(&columns));
+    return DIMID_OK;
 }
 
 static dimid_status bind_values(struct binding *binding, dimid_error *err)
@@ -69,8 +64,8 @@ static dimid_status bind_values(struct binding *binding, dimid_error *err)
     return DIMID_OK;
 }
 
-dimid_status facts_describe(struct db *db, const struct job *job, const struct job_table *spec,
-                            struct arena *arena, struct facts *facts, dimid_error *err)
+dimid_status facts_find_columns(struct db *db, const struct job *job, const struct job_table *spec,
+                                struct arena *arena, struct facts *facts, dimid_error *err)
 {
     *facts = (struct facts){.job = job, .spec = spec, .narrowing = ""};
     struct binding binding = {facts, arena};
@@ -78,6 +73,18 @@ dimid_status facts_describe(struct db *db, const struct job *job, const struct j
     if (bind_key(&binding, err) != DIMID_OK || bind_values(&binding, err) != DIMID_OK)
         return error_context(err, "%s: [table %s]", job->name, spec->name);
     return DIMID_OK;
+}
+
+dimid_status facts_describe(struct db *db, const struct job *job, const struct job_table *spec,
+                            struct arena *arena, struct facts *facts, dimid_error *err)
+{
+    TRY(facts_find_columns(db, job, spec, arena, facts, err));
+    if (facts->key)
+        return DIMID_OK;
+    AUTO(buf_free) struct buf columns = {0};
+    sql_append(&columns, "%L", &facts->key_columns);
+    return fail(err, DIMID_USAGE, "%s: %s needs a primary or unique key on (%s)", job->name,
+                spec->name, buf_terminated(&columns));
 }
 
 static bool is_indexed_by_day(const struct facts *facts)

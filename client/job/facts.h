@@ -26,6 +26,11 @@ MUST_CHECK dimid_status facts_describe(struct db *db, const struct job *job,
                                        const struct job_table *spec, struct arena *arena,
                                        struct facts *facts, dimid_error *err);
 
+/* The same, but `key` may stay NULL. */
+MUST_CHECK dimid_status facts_find_columns(struct db *db, const struct job *job,
+                                           const struct job_table *spec, struct arena *arena,
+                                           struct facts *facts, dimid_error *err);
+
 /* A key such as (platform, date) cannot find a day unless it is told the platforms. This lists
  * those that the table holds now, so that working on a day does not scan and lock every year. */
 MUST_CHECK dimid_status facts_narrow(struct db *db, struct facts *facts, struct arena *arena,

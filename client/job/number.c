@@ -2,10 +2,6 @@
 
 #include "common/text.h"
 
-enum {
-    MAX_DIGITS = 27 /* leaves room for 10^11 terms */
-};
-
 dimid_status number_of(const struct value *value, int128 *number, dimid_error *err)
 {
     if (value->kind != VALUE_TEXT) {
@@ -18,10 +14,10 @@ dimid_status number_of(const struct value *value, int128 *number, dimid_error *e
         char c = value->text.data[i];
         if (c < '0' || c > '9')
             continue;
-        *number = *number * 10 + (c - '0');
-        if (*number && ++digits > MAX_DIGITS)
+        if ((*number || c != '0') && ++digits > MAX_DIGITS)
             return fail(err, DIMID_BAD_DATA, "'%.*s' has more than the %d digits that a job takes",
                         SHOWN(value->text), MAX_DIGITS);
+        *number = *number * 10 + (c - '0');
     }
     if (value->text.data[0] == '-')
         *number = -*number;

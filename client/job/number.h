@@ -5,11 +5,21 @@
 #include "common/value/value.h"
 
 enum {
+    MAX_DIGITS = 38,
     MAX_NUMBER_SIZE = 48 /* 39 digits, or a scale of 38, with signs and separators */
 };
 
 /* Stands for NULL. */
 #define NO_NUMBER ((int128)((uint128)1 << 127))
+/* Stands for a sum that has overflowed. */
+#define TOO_LARGE (~NO_NUMBER)
+
+static inline int128 number_add(int128 a, int128 b)
+{
+    int128 sum = 0;
+    bool is_lost = a == TOO_LARGE || b == TOO_LARGE || __builtin_add_overflow(a, b, &sum);
+    return is_lost || sum == NO_NUMBER ? TOO_LARGE : sum;
+}
 
 static inline bool number_is_exact(const struct column *column)
 {
@@ -22,7 +32,7 @@ static inline bool number_is_time(const struct column *column)
            column->type == COLUMN_TIMESTAMP;
 }
 
-/* Refuses a value so long that a sum of such values could overflow. */
+/* Refuses a value of more than MAX_DIGITS. */
 MUST_CHECK dimid_status number_of(const struct value *value, int128 *number, dimid_error *err);
 
 /* Spells the number as a value of `column`, or as a plain integer if that is NULL. The result lies

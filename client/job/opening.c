@@ -1,23 +1,22 @@
 #include "client/job/publish.h"
 #include "client/job/totals.h"
 
-static dimid_status open_table(struct db *db, const char *dates, const struct job *job,
-                               const struct job_table *spec, dimid_error *err)
+/* Asks no more of the table than to hold the total, so that its opening is there once whatever else
+ * the job needs has been added. */
+static dimid_status open_total(struct db *db, const char *dates, const struct job *job,
+                               struct job_table spec, size_t measure, dimid_error *err)
 {
     AUTO(arena_free) struct arena arena = {0};
     struct facts facts;
-    dimid_status status = facts_describe(db, job, spec, &arena, &facts, err);
+    spec.created = NULL;
+    spec.measures = 1U << measure;
+    dimid_status status = facts_find_columns(db, job, &spec, &arena, &facts, err);
     if (status == DIMID_NOT_FOUND || status == DIMID_USAGE)
-        return DIMID_OK; /* the job cannot run on this table, and will say so itself */
+        return DIMID_OK;
     TRY(status);
-    for (size_t m = 0; m < job->measure_count; m++) {
-        if (facts.measures[m] && job->measures[m].totalled) {
-            TRY(db_exec(db, err, "START TRANSACTION"));
-            TRY(total_open(&(struct total){db, &facts, m, dates}, err));
-            TRY(db_exec(db, err, "COMMIT"));
-        }
-    }
-    return DIMID_OK;
+    TRY(db_exec(db, err, "START TRANSACTION"));
+    TRY(total_open(&(struct total){db, &facts, measure, dates}, err));
+    return db_exec(db, err, "COMMIT");
 }
 
 static dimid_status open_job(struct db *db, const struct config *config, const struct job *job,
@@ -27,7 +26,9 @@ static dimid_status open_job(struct db *db, const struct config *config, const s
     facts_dates(config->dimensions, config->dimension_count, &dates);
     TRY(buf_check(&dates, err));
     for (size_t t = 0; t < job->table_count; t++)
-        TRY(open_table(db, buf_terminated(&dates), job, &job->tables[t], err));
+        for (size_t m = 0; m < job->measure_count; m++)
+            if (has_bit(job->tables[t].measures, m) && job->measures[m].totalled)
+                TRY(open_total(db, buf_terminated(&dates), job, job->tables[t], m, err));
     return DIMID_OK;
 }
 

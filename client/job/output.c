@@ -125,13 +125,16 @@ static void fill_key(const struct job_run *run, const struct facts *facts, dimid
     }
 }
 
-static void fill_measures(const struct job_plan *plan, const struct facts *facts, const void *state,
-                          struct row *row)
+static dimid_status fill_measures(const struct job_plan *plan, const struct facts *facts,
+                                  const void *state, struct row *row, dimid_error *err)
 {
     for (size_t m = 0; m < plan->job->measure_count; m++) {
         const struct measure *measure = &plan->job->measures[m];
         if (!facts->measures[m] || measure->totalled)
             continue;
+        if (state_number(plan, state, m) == TOO_LARGE)
+            return fail(err, DIMID_BAD_DATA, "a sum for %s.%s has more than %d digits",
+                        facts->table.name, measure->name, MAX_DIGITS);
         bool is_count = measure->kind == MEASURE_COUNT || measure->kind == MEASURE_DISTINCT;
         row->values[row->count++] = number_format(is_count ? NULL : plan->measures[m],
                                                   state_number(plan, state, m), row->numbers[m]);
@@ -141,6 +144,7 @@ static void fill_measures(const struct job_plan *plan, const struct facts *facts
         for (size_t c = 0; c < measure->companion_count; c++)
             row->values[row->count++] = record.size ? sized_take(&record) : (dimid_text){0};
     }
+    return DIMID_OK;
 }
 
 static dimid_status output_shard(struct job_run *run, size_t shard, struct row *row,
@@ -154,7 +158,7 @@ static dimid_status output_shard(struct job_run *run, size_t shard, struct row *
         uint32_t table = run->plan.job->table_count > 1 ? index_take(&key) : 0;
         row->count = 0;
         fill_key(run, &run->plan.facts[table], key, row);
-        fill_measures(&run->plan, &run->plan.facts[table], item_value(item), row);
+        TRY(fill_measures(&run->plan, &run->plan.facts[table], item_value(item), row, err));
         TRY(dimid_target_add(run->targets[table], row->values, err));
     }
     return DIMID_OK;

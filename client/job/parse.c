@@ -32,6 +32,16 @@ static dimid_status split_pair(struct job *job, const char *pair, const char *fo
     return sides[0] && sides[1] ? DIMID_OK : fail_memory(err);
 }
 
+static dimid_status unquote(dimid_text *value, dimid_error *err)
+{
+    if (value->size == 0 || (value->data[0] != '"' && value->data[0] != '\''))
+        return DIMID_OK;
+    if (value->size < 2 || value->data[value->size - 1] != value->data[0])
+        return fail(err, DIMID_USAGE, "%.*s does not end with its quote", SHOWN(*value));
+    *value = (dimid_text){value->data + 1, value->size - 2};
+    return DIMID_OK;
+}
+
 static dimid_status parse_filter(struct job *job, const struct names *where, struct filter *filter,
                                  dimid_error *err)
 {
@@ -47,6 +57,7 @@ static dimid_status parse_filter(struct job *job, const struct names *where, str
                         where->items[filter->count]);
         TRY(use_field(job, sides[0], &condition->field, err));
         condition->value = text_of(sides[1]);
+        TRY(unquote(&condition->value, err));
         if (condition->value.size <= MAX_BRIEF_SIZE)
             condition->brief = brief_of(condition->value);
         for (size_t i = 0; i < filter->count; i++)

@@ -154,14 +154,15 @@ static dimid_status before_rows(void *context, struct db *db, dimid_error *err)
     return DIMID_OK;
 }
 
-dimid_status job_refuse_empty(int32_t day, dimid_error *err)
+dimid_status job_refuse_empty(int32_t day, const char *details, dimid_error *err)
 {
     char text[DAY_TEXT_SIZE + 1];
     day_format(day, text);
-    return fail(err, DIMID_BAD_DATA,
-                "no event counts toward %s, so nothing was published; --allow-empty publishes such "
-                "a day as empty",
-                text);
+    return fail(
+        err, DIMID_BAD_DATA,
+        "no event counts toward %s%s, so nothing was published; --allow-empty publishes such "
+        "a day as empty",
+        text, details);
 }
 
 static dimid_status check_events(const struct job_step *step, struct db *db, dimid_error *err)
@@ -178,7 +179,7 @@ static dimid_status check_events(const struct job_step *step, struct db *db, dim
         return DIMID_OK;
     int32_t day = 0;
     TRY(day_parse(db_text(&rows, 0), &day, err));
-    return job_refuse_empty(day, err);
+    return job_refuse_empty(day, " in any part", err);
 }
 
 static dimid_status finish_table(struct job_step *step, struct db *db, struct facts *facts,

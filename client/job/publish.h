@@ -31,8 +31,8 @@ MUST_CHECK dimid_status job_attach(dimid_writer *writer, dimid_text definition,
                                    struct job_step **step, dimid_error *err);
 void job_step_free(struct job_step **step);
 
-/* The refusal of a day without events. */
-dimid_status job_refuse_empty(int32_t day, dimid_error *err);
+/* The refusal of a day without events. `details` follows the day in the message. */
+dimid_status job_refuse_empty(int32_t day, const char *details, dimid_error *err);
 
 /* For an adopted warehouse: records each key's last total as the opening of the shipped jobs'
  * running totals, which go on from the day after. Passes over a table that is missing, holds no

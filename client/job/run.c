@@ -162,14 +162,19 @@ static dimid_status check_days(const struct job_run *run, dimid_error *err)
     char last[DAY_TEXT_SIZE + 1];
     day_format(counts->first_outside, first);
     day_format(counts->last_outside, last);
-    g_autofree char *span = g_strdup_printf(" (%s to %s)", first, last);
-    job_refuse_empty(days->first + (int32_t)empty, err);
-    return error_context(err,
-                         "of %" PRIu64 " events, %" PRIu64 " are on other days%s, %" PRIu64
-                         " lack a required field, %" PRIu64 " fail `where` and %" PRIu64
-                         " are rejected",
-                         counts->read, counts->outside, counts->outside ? span : "", counts->blank,
-                         counts->unmatched, counts->rejected);
+    AUTO(buf_free) struct buf details = {0};
+    buf_printf(&details, " (%" PRIu64 " read", counts->read);
+    if (counts->outside)
+        buf_printf(&details, "; %" PRIu64 " filtered for their days, %s to %s", counts->outside,
+                   first, last);
+    if (counts->blank)
+        buf_printf(&details, "; %" PRIu64 " filtered for a blank required field", counts->blank);
+    if (counts->unmatched)
+        buf_printf(&details, "; %" PRIu64 " filtered by `where`", counts->unmatched);
+    if (counts->rejected)
+        buf_printf(&details, "; %" PRIu64 " rejected", counts->rejected);
+    buf_byte(&details, ')');
+    return job_refuse_empty(days->first + (int32_t)empty, buf_terminated(&details), err);
 }
 
 /* Gives a finished stage's memory back, so that the next one does not add to it. */

@@ -3,6 +3,8 @@
 #include "common/ini.h"
 #include "common/text.h"
 
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 static const struct option_spec input_specs[] = {
     {"input", OPTION_REPEATED, offsetof(struct job_input, inputs)},
     {0},
@@ -67,6 +69,13 @@ static dimid_status set_once(const struct option_group *group, const char *key, 
     if (spec && spec->kind == OPTION_STRING &&
         *(const char **)(void *)((char *)group->values + spec->offset))
         return fail(err, DIMID_USAGE, "'%s' is given twice in this section", key);
+    /* Either would quietly become part of a value that no event has. */
+    if (!strpbrk(value, "\"'") && (strstr(value, " #") || strstr(value, "\t#")))
+        return fail(
+            err, DIMID_USAGE,
+            "a comment after a value starts with ';', and a `where` value with a '#' needs quotes");
+    if (!strpbrk(value, "\"'") && strstr(value, NO_BREAK_SPACE))
+        return fail(err, DIMID_USAGE, "the value has a no-break space; retype it, or quote it");
     if (spec && !*value)
         return fail(err, DIMID_USAGE, "'%s' has no value", key);
     return option_set((struct option_group[]){*group, {0}}, key, value, NULL, err);

@@ -22,6 +22,7 @@
 
 enum {
     PREFETCHED_ITEMS = 64,
+    MAX_KEPT_BATCH = 4 * FEEDER_BATCH_BYTES,
     MIN_SHARE = 4096,
     UNMERGED_LOGS = 15
 };
@@ -194,6 +195,8 @@ dimid_status feeder_flush_shard(struct feeder *feeder, size_t index, dimid_error
     dimid_status status = merge_batch(feeder->shards, index, &feeder->batches[index], err);
     pthread_mutex_unlock(lock);
     feeder->batches[index].size = 0;
+    if (feeder->batches[index].capacity > MAX_KEPT_BATCH)
+        buf_free(&feeder->batches[index]);
     return status;
 }
 

@@ -30,6 +30,7 @@ MUST_CHECK dimid_status shards_take(struct shards *shards, size_t shard, struct 
 /* One thread's way in. Set the first member and leave the rest zero. */
 struct feeder {
     struct shards *shards;
+    size_t last; /* the shard of the last item */
     struct buf batches[SHARD_COUNT];
 };
 
@@ -43,10 +44,10 @@ MUST_CHECK static inline dimid_status feeder_add(struct feeder *feeder, uint64_t
                                                  size_t key_size, size_t value_size,
                                                  struct item **item, dimid_error *err)
 {
-    size_t shard = (hash >> 56) % SHARD_COUNT;
-    struct buf *batch = &feeder->batches[shard];
-    if (batch->size >= FEEDER_BATCH_BYTES)
-        TRY(feeder_flush_shard(feeder, shard, err));
+    if (feeder->batches[feeder->last].size >= FEEDER_BATCH_BYTES)
+        TRY(feeder_flush_shard(feeder, feeder->last, err));
+    feeder->last = (hash >> 56) % SHARD_COUNT;
+    struct buf *batch = &feeder->batches[feeder->last];
     *item = item_append(batch, (uint32_t)hash, key_size, value_size);
     if (!*item)
         return fail_memory(err);

@@ -118,7 +118,7 @@ bool state_merge(const void *context, void *kept, void *other)
             continue;
         bool b_wins = a == NO_NUMBER || (kind == MEASURE_MAX ? b > a : b < a);
         if (adds_up(kind))
-            state_set(plan, kept, m, a + b);
+            state_set(plan, kept, m, number_add(a, b));
         else if (b_wins)
             state_set(plan, kept, m, b);
         if (kind == MEASURE_EARLIEST)

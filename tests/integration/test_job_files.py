@@ -39,6 +39,7 @@ def test_first_seen_keeps_each_users_numerically_earliest_record_intact(w):
     }
 
 
+@pytest.mark.threads
 def test_first_seen_breaks_ties_the_same_way_in_any_order_and_memory(w):
     rng = random.Random(1)
     texts = ["a", "b", "b" * 40]
@@ -124,7 +125,7 @@ SHOPS_JOB = """
     distinct = item
     [measure refunds]
     sum = price
-    where = note = refund
+    where = note = "refund" ; the quotes are optional
     [measure lowest]
     min = price
     [measure latest]
@@ -181,6 +182,15 @@ def test_every_kind_of_measure_matches_the_model(w):
         " opened, opener FROM shops JOIN dimension_platform p ON p.id = platform_dimension_id"
     )
     assert {row[:3]: row[3:] for row in stored} == {k: shop_figures(v) for k, v in rows.items()}
+
+
+def test_a_sum_is_exact_to_38_digits_and_refused_past_them(w):
+    w.sql("CREATE TABLE sums (day DATE PRIMARY KEY, n DECIMAL(60, 18))")
+    job = w.write("sum.job", "[measure n]\nsum = x\n[table sums]\nday = day\nmeasures = n")
+    large = "9" * 20 + ".000000000000000001"
+    w.dimid("run", job, stdin=f"x\n{large}\n1\n")
+    assert "38 digits" in w.dimid("run", job, stdin="x" + f"\n{large}" * 3, check=BAD_DATA).stderr
+    assert str(w.value("SELECT n FROM sums")) == "1" + "0" * 20 + ".000000000000000001"
 
 
 def test_a_job_that_no_split_keeps_exact_cannot_be_prepared(w):

@@ -62,6 +62,7 @@ def test_any_order_of_runs_and_reruns_matches_the_model(w, seed):
         assert published(w) == model([e for some in current.values() for e in some], current)
 
 
+@pytest.mark.threads
 def test_a_run_that_spills_gives_the_same_figures(w):
     events = random_events(random.Random(3), 40_000, 2, 9000, versions=150)
     path = w.write("events.tsv", tsv(events))
@@ -156,6 +157,14 @@ def test_a_day_without_events_is_refused_unless_allowed(w):
     assert published(w) == model([launch(0, "ann")], [day(0), day(1)])
 
 
+def test_a_dry_run_counts_but_creates_nothing(w):
+    events = [launch(0, "ann"), launch(0, "ann", "ios", "Edge/2")]
+    checked = run(w, 0, events, "--dry-run", "--allow-empty", "--json").json()
+    assert w.value("SELECT COUNT(*) FROM dimension_platform") == 0
+    assert w.value("SELECT COUNT(*) FROM dimension_date") == 0
+    assert checked["written"] == len(model(events, [day(0)]))
+
+
 def test_an_input_without_a_needed_field_is_refused(w):
     line = f"{launch(0, 'ann').s_time}\tweb\tann"
     arguments = ["run", "users", "-d", day(0)]
@@ -190,6 +199,7 @@ def test_a_bad_line_stops_the_run_and_is_named(w):
     assert published(w) == {}
 
 
+@pytest.mark.threads
 def test_every_line_is_counted_filtered_or_rejected(w):
     filtered = tsv([visit(0, ""), visit(0, "x", " "), visit(9, "x")]).split("\n", 1)[1]
     path = w.write("events.tsv", with_bad_lines(*BAD_LINES, "long key") + filtered.encode())
