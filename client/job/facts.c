@@ -121,6 +121,14 @@ dimid_status facts_narrow(struct db *db, struct facts *facts, struct arena *aren
     return facts->narrowing ? DIMID_OK : fail_memory(err);
 }
 
+bool facts_hold(const struct facts *facts, enum measure_kind kind)
+{
+    for (size_t m = 0; m < facts->job->measure_count; m++)
+        if (facts->measures[m] && facts->job->measures[m].kind == kind)
+            return true;
+    return false;
+}
+
 void facts_on_days(const struct facts *facts, const char *days, struct buf *sql)
 {
     sql_append(sql, "%sfact.%I IN (%s)", facts->narrowing, facts->day->name, days);

@@ -36,6 +36,8 @@ MUST_CHECK dimid_status facts_find_columns(struct db *db, const struct job *job,
 MUST_CHECK dimid_status facts_narrow(struct db *db, struct facts *facts, struct arena *arena,
                                      dimid_error *err);
 
+bool facts_hold(const struct facts *facts, enum measure_kind kind);
+
 /* Appends the condition that a row of `fact` is of one of `days`, a list of SQL literals. */
 void facts_on_days(const struct facts *facts, const char *days, struct buf *sql);
 

@@ -5,6 +5,12 @@
 
 #include <glib.h>
 
+/* A group without a dimension is told apart by its bytes, where its column may ignore letter case.
+ * The other measures can be merged afterwards. */
+#define COLLATION_ADVICE                                                                          \
+    "a distinct count or an earliest record cannot be merged, so give the group a dimension, or " \
+    "its column a binary collation"
+
 static const char *const rules[] = {
     [MEASURE_COUNT] = "add", [MEASURE_DISTINCT] = "add", [MEASURE_SUM] = "add",
     [MEASURE_MIN] = "min",   [MEASURE_MAX] = "max",      [MEASURE_EARLIEST] = NULL};
@@ -87,6 +93,9 @@ dimid_status output_open(struct job_run *run, dimid_writer *writer, dimid_error 
     for (size_t t = 0; t < plan->job->table_count; t++) {
         TRY(open_target(writer, plan->facts[t].table.name, &run->targets[t], err));
         AUTO(naming_free) struct naming naming = {run->targets[t]};
+        if (facts_hold(&plan->facts[t], MEASURE_DISTINCT) ||
+            facts_hold(&plan->facts[t], MEASURE_EARLIEST))
+            target_refuse_merges(naming.target, COLLATION_ADVICE);
         TRY(name_table(plan, &plan->facts[t], &naming, err));
         TRY(dimid_target_fields(naming.target, naming.fields.items, naming.fields.count, err));
     }

@@ -81,18 +81,10 @@ static dimid_status list_days(const struct job_step *step, struct db *db, const 
     return buf_check(list, err);
 }
 
-static bool has_kind(const struct facts *facts, enum measure_kind kind)
-{
-    for (size_t m = 0; m < facts->job->measure_count; m++)
-        if (facts->measures[m] && facts->job->measures[m].kind == kind)
-            return true;
-    return false;
-}
-
 /* Whether a rerun can start by deleting the rows, which hold nothing that must outlast it. */
 static bool is_disposable(const struct facts *facts)
 {
-    return facts->owns_rows && !facts->created && !has_kind(facts, MEASURE_TOTAL);
+    return facts->owns_rows && !facts->created && !facts_hold(facts, MEASURE_TOTAL);
 }
 
 static dimid_status clear_days(const struct facts *facts, struct db *db, const char *days,
@@ -123,7 +115,7 @@ static dimid_status drop_blank_rows(const struct facts *facts, struct db *db, co
                                     dimid_error *err)
 {
     if (!facts->owns_rows || is_disposable(facts) ||
-        !(has_kind(facts, MEASURE_COUNT) || has_kind(facts, MEASURE_DISTINCT)))
+        !(facts_hold(facts, MEASURE_COUNT) || facts_hold(facts, MEASURE_DISTINCT)))
         return DIMID_OK;
     AUTO(buf_free) struct buf where = {0};
     facts_on_days(facts, days, &where);

@@ -67,6 +67,7 @@ struct dimid_target {
     struct sorter *rows;
     struct feed feed;
     struct buf sum; /* scratch for combining */
+    const char *merge_refusal;
 
     /* intake.c */
     struct intake *intake;

@@ -145,10 +145,28 @@ dimid_status target_candidates(dimid_target *target, struct names *wanted, struc
     return plan_candidates(&request, wanted, err);
 }
 
+void target_refuse_merges(dimid_target *target, const char *reason)
+{
+    target->merge_refusal = reason;
+}
+
+static dimid_status refuse_merge(const dimid_target *target, const struct entry *earlier,
+                                 const struct entry *later, dimid_error *err)
+{
+    AUTO(buf_free) struct buf keys = {0};
+    row_describe_key(&target->plan.layout, earlier, &keys);
+    buf_string(&keys, " and");
+    row_describe_key(&target->plan.layout, later, &keys);
+    return fail(err, DIMID_BAD_DATA, "%s takes%s for one key; %s", target->name,
+                buf_terminated(&keys), target->merge_refusal);
+}
+
 static dimid_status combine_rows(void *context, const struct entry *earlier,
                                  const struct entry *later, struct buf *value, dimid_error *err)
 {
     dimid_target *target = context;
+    if (target->merge_refusal)
+        return refuse_merge(target, earlier, later, err);
     if (!target->plan.refuses_repeats)
         return row_combine(&target->plan.layout, earlier, later, target->writer->reads_parts,
                            &target->sum, value, err);

@@ -55,6 +55,10 @@ bool target_takes_any_field(const dimid_target *target);
  * --keep columns. Such a load is safe to repeat. Call it before dimid_target_fields. */
 MUST_CHECK dimid_status target_overwrite(dimid_target *target, dimid_error *err);
 
+/* Fails the load, with both keys and `reason`, if the table takes two of the rows that are added
+ * for one. Parts still merge when they are published. `reason` must outlive the writer. */
+void target_refuse_merges(dimid_target *target, const char *reason);
+
 /* Counts a row that its reader rejected. Fails past --max-rejects. */
 MUST_CHECK dimid_status writer_count_reject(dimid_writer *writer, dimid_error *err);
 

@@ -74,6 +74,14 @@ def test_first_seen_names_the_line_of_a_bad_record(w):
     assert w.sql(SEEN) == []
 
 
+def test_users_that_the_table_cannot_tell_apart_are_refused_not_mixed(w):
+    w.sql("ALTER TABLE app_first_seen CONVERT TO CHARSET utf8mb4 COLLATE utf8mb4_general_ci")
+    first_seen(w, [header("a", "ann", 1), header("a", "Bob", 2)])
+    message = first_seen(w, [header("a", "ann", 1), header("a", "Ann", 2)], check=BAD_DATA).stderr
+    assert all(word in message for word in ("ann", "Ann", "collation"))
+    assert {row[1] for row in w.sql(SEEN)} == {"ann", "Bob"}
+
+
 def test_a_shipped_job_can_be_printed_and_changed(w):
     text = w.dimid("run", "users", "--print").stdout
     assert text == (ROOT / "jobs/users.job").read_text()
