@@ -216,11 +216,11 @@ dimid_status collection_add_index(struct mongo *mongo, const struct table *table
     if (*key->name)
         return DIMID_OK;
     g_autoptr(bson_t) fields = bson_new();
-    g_autoptr(GString) name = g_string_new("dimid");
+    g_autoptr(GString) name = g_string_new(""); /* the one that any driver would choose */
     for (size_t i = 0; i < key->columns.count; i++) {
         const char *field = table_column(table, key->columns.items[i])->name;
         BSON_APPEND_INT32(fields, field, 1);
-        g_string_append_printf(name, "_%s", field);
+        g_string_append_printf(name, "%s%s_1", i ? "_" : "", field);
     }
     g_autoptr(bson_t) command = BCON_NEW("createIndexes", BCON_UTF8(table->name), "indexes", "[",
                                          "{", "key", BCON_DOCUMENT(fields), "name",
