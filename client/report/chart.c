@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 enum {
-    GRID_STEPS = 4,
+    GRID_STEPS = 5,
     MAX_DAY_LABELS = 6
 };
 
@@ -132,7 +132,7 @@ static void append_axes(struct buf *out, const struct report *report, struct sca
                    100 * step / GRID_STEPS, label_short(scale.high * step / GRID_STEPS).text);
     size_t days = report->day_count;
     size_t stride = (days + MAX_DAY_LABELS - 1) / MAX_DAY_LABELS;
-    for (size_t i = (stride - 1) / 2; i < days; i += stride)
+    for (size_t margin = (stride - 1) / 2, i = margin; i + margin < days; i += stride)
         buf_printf(out, "<div class=\"x\" style=\"left:%.2f%%\">%s</div>\n",
                    100 * ((double)i + 0.5) / (double)days,
                    label_date(report->first_day + (int32_t)i, days > 365).text);
