@@ -15,6 +15,7 @@ set(DIMID_MYSQL libmariadb CACHE STRING "The client library: libmariadb or mysql
 include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
 include(cmake/Embed.cmake)
+include(cmake/Plugin.cmake)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 

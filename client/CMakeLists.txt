@@ -4,7 +4,6 @@ add_library(dimid_client STATIC ${sources} ${PROJECT_SOURCE_DIR}/common/version.
 target_compile_definitions(dimid_client PRIVATE DIMID_VERSION="${PROJECT_VERSION}")
 target_link_libraries(dimid_client PUBLIC dimid_common)
 include(source/source.cmake)
-include(sink/mongodb/mongodb.cmake)
 include(library.cmake)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.c report/*.c)
@@ -17,3 +16,5 @@ target_link_libraries(dimid PRIVATE dimid_job)
 
 add_subdirectory(warehouse)
 target_link_libraries(dimid PRIVATE dimid_warehouse)
+
+include(sink/mongodb/mongodb.cmake)

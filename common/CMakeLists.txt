@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(dimid_common STATIC ${sources})
 target_compile_definitions(dimid_common PRIVATE DIMID_VERSION="${PROJECT_VERSION}")
-target_link_libraries(dimid_common PUBLIC dimid_proto Threads::Threads m)
+target_link_libraries(dimid_common PUBLIC dimid_proto Threads::Threads m ${CMAKE_DL_LIBS})
 dimid_use(dimid_common glib-2.0 inih libxxhash openssl ${DIMID_MYSQL})

@@ -19,8 +19,6 @@ struct sink {
 };
 
 struct sink_type {
-    const char *scheme;
-
     /* Need not connect yet. What `settings` points at outlives the sink. */
     dimid_status (*open)(const struct sink_settings *settings, struct sink **sink,
                          dimid_error *err);

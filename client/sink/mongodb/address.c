@@ -42,7 +42,7 @@ static dimid_status add_password(const struct config *config, mongoc_uri_t *uri,
 /* As for the warehouse: off on loopback, and verified anywhere else. */
 static void choose_tls(mongoc_uri_t *uri)
 {
-    bool is_remote = false;
+    bool is_remote = !mongoc_uri_get_hosts(uri); /* mongodb+srv:// */
     for (const mongoc_host_list_t *host = mongoc_uri_get_hosts(uri); host; host = host->next)
         is_remote |= host->family != AF_UNIX && !host_is_loopback(host->host);
     if (is_remote && !mongoc_uri_has_option(uri, MONGOC_URI_TLS))

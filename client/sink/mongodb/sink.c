@@ -34,7 +34,7 @@ struct mongodb_sink {
     const struct load *load; /* from `write` to `commit` */
 };
 
-extern const struct sink_type mongodb_sink;
+extern DIMID_API const struct sink_type mongodb_sink;
 
 static struct mongodb_sink *own(struct sink *sink)
 {
@@ -210,7 +210,6 @@ static dimid_status commit(struct sink *sink, dimid_error *err)
 }
 
 const struct sink_type mongodb_sink = {
-    .scheme = "mongodb",
     .open = open_sink,
     .close = close_sink,
     .describe = describe,
