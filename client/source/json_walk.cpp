@@ -63,11 +63,12 @@ const json_node &follow(const json_node &node, string_view key)
 using Token = const uint32_t *;
 
 // Each walk_ method gives the token after what it read, or null once `outcome` says why not.
-struct Walker {
+class Walker
+{
     json_parser &parser;
     json_walk &walk;
     const char *line;
-    Token end;
+    Token begin, end;
     bool has_escapes;
     json_outcome outcome = JSON_FINE;
 
@@ -197,12 +198,22 @@ struct Walker {
     }
     // NOLINTEND(misc-no-recursion)
 
-    void walk_line(Token token, const json_node &root)
+  public:
+    Walker(json_parser &scanned, dimid_text text, json_walk &result)
+        : parser(scanned), walk(result), line(text.data),
+          begin(scanned.scanner->structural_indexes.get()),
+          end(begin + scanned.scanner->n_structural_indexes),
+          has_escapes(memchr(text.data, '\\', text.size) != nullptr)
     {
-        if (at(token) != '{')
+    }
+
+    json_outcome walk_line(const json_node &root)
+    {
+        if (at(begin) != '{')
             malformed("it is not an object; JSON Lines has one on each line");
-        else if ((token = walk_container(token, root, 1)) && token != end)
+        else if (Token next = walk_container(begin, root, 1); next && next != end)
             malformed("something follows its object");
+        return outcome;
     }
 };
 
@@ -239,9 +250,5 @@ json_outcome json_walk_line(json_parser *parser, dimid_text line, const json_nod
                                                              : "a string is never closed";
         return error == simdjson::MEMALLOC ? JSON_NO_MEMORY : JSON_MALFORMED;
     }
-    Token first = parser->scanner->structural_indexes.get();
-    Walker walker = {*parser, *walk, line.data, first + parser->scanner->n_structural_indexes,
-                     memchr(line.data, '\\', line.size) != nullptr};
-    walker.walk_line(first, *root);
-    return walker.outcome;
+    return Walker(*parser, line, *walk).walk_line(*root);
 }

@@ -110,24 +110,30 @@ static dimid_status check_replaceable(const char *path, dimid_error *err)
                 path);
 }
 
+static dimid_status start_file(struct rejects *rejects, const char *path, dimid_error *err)
+{
+    if (!(rejects->path = realpath(path, NULL)) && !(rejects->path = strdup(path)))
+        return fail_memory(err);
+    g_autofree char *folder = g_path_get_dirname(rejects->path);
+    if (file_scratch(folder, &rejects->scratch, err) != DIMID_OK)
+        return error_context(err, "cannot write %s", path);
+    buf_string(&rejects->pending, BYTE_ORDER_MARK REJECTS_MARK ",dimid_file,dimid_line,dimid_raw");
+    append_fields(rejects, NULL);
+    return DIMID_OK;
+}
+
 dimid_status rejects_open(const char *path, const struct names *fields, struct rejects **rejects,
                           dimid_error *err)
 {
     TRY(check_replaceable(path, err));
-    AUTO(rejects_close) struct rejects *new = malloc(sizeof(*new));
-    if (!new)
+    *rejects = malloc(sizeof(**rejects));
+    if (!*rejects)
         return fail_memory(err);
-    *new = (struct rejects){realpath(path, NULL), fields, PTHREAD_MUTEX_INITIALIZER, -1};
-    if (!new->path && !(new->path = strdup(path)))
-        return fail_memory(err);
-    g_autofree char *folder = g_path_get_dirname(new->path);
-    if (file_scratch(folder, &new->scratch, err) != DIMID_OK)
-        return error_context(err, "cannot write %s", path);
-
-    buf_string(&new->pending, BYTE_ORDER_MARK REJECTS_MARK ",dimid_file,dimid_line,dimid_raw");
-    append_fields(new, NULL);
-    *rejects = g_steal_pointer(&new);
-    return DIMID_OK;
+    **rejects = (struct rejects){NULL, fields, PTHREAD_MUTEX_INITIALIZER, -1};
+    dimid_status status = start_file(*rejects, path, err);
+    if (status != DIMID_OK)
+        rejects_close(rejects);
+    return status;
 }
 
 static dimid_status flush(struct rejects *rejects, dimid_error *err)

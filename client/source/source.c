@@ -36,10 +36,10 @@ static const struct source_driver *const drivers[] = {
 
 static const struct source_driver *find_driver(const struct names *inputs)
 {
-    size_t i = 0;
-    while (!g_str_has_prefix(inputs->count ? inputs->items[0] : "", drivers[i]->scheme))
-        i++;
-    return drivers[i];
+    for (size_t i = 0; inputs->count && i < COUNT_OF(drivers); i++)
+        if (g_str_has_prefix(inputs->items[0], drivers[i]->scheme))
+            return drivers[i];
+    return &files_driver;
 }
 
 dimid_status source_learn(struct source *source, const char *name, dimid_error *err)

@@ -130,7 +130,7 @@ static dimid_text unescape(struct splitter *splitter, dimid_text cell, struct ro
             return cell;
         }
         char c = cell.data[i];
-        const char *letter = memchr(letters, c, strlen(letters));
+        const char *letter = c ? strchr(letters, c) : NULL;
         bool is_known = letter || c == '\\' || c == '\n' || c == dialect->separator;
         if (is_doubtful || (!is_known && dialect->escapes == ESCAPES_AUTO)) {
             complain(row, "has a backslash that may be text or an escape: give --escapes off or "

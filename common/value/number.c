@@ -154,7 +154,7 @@ static void drop_trailing_zeros(struct number *number)
 dimid_status number_read(dimid_text input, enum decimal_mark mark, bool doubts_point,
                          struct number *number, dimid_error *err)
 {
-    char ascii[MAX_SPELLING + 1];
+    char ascii[MAX_SPELLING + 1] = "";
     if (!spelling_to_ascii(input, ascii))
         return refuse(err, input, "is not a number");
     dimid_text text = text_of(ascii);

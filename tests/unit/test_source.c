@@ -70,7 +70,10 @@ static int free_sample(void **state)
 
 static void write_escaped(struct buf *out, dimid_text cell)
 {
-    buf_string(out, cell.data ? "" : "\\N");
+    if (!cell.data) {
+        buf_string(out, "\\N");
+        return;
+    }
     for (size_t i = 0; i < cell.size; i++) {
         char c = cell.data[i];
         if (strchr("\t\n\r\\\x01", c))

@@ -103,7 +103,7 @@ static bool learn_from(struct range *range, const struct page *page)
     size_t cells = 0;
     for (size_t i = 0; i < page->count; i++)
         cells += page->rows[i]->n_cells;
-    bool was_full = cells >= (size_t)cells_to_ask(range);
+    bool was_full = cells > 0 && page->bytes > 0 && cells >= (size_t)cells_to_ask(range);
     if (was_full) {
         size_t fitting = CLAMP(cells * PAGE_BYTES / page->bytes, SMALL_PAGE_CELLS, MAX_PAGE_CELLS);
         range->page_cells = (int32_t)fitting;
