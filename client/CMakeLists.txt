@@ -18,3 +18,4 @@ add_subdirectory(warehouse)
 target_link_libraries(dimid PRIVATE dimid_warehouse)
 
 include(sink/mongodb/mongodb.cmake)
+include(source/hbase/hbase.cmake)

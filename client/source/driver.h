@@ -37,7 +37,6 @@ struct reader {
 };
 
 struct source_driver {
-    const char *scheme; /* how its inputs start */
     /* Sets `state` and, unless the input is empty, `has`. `close` follows even if this fails. */
     dimid_status (*open)(struct source *source, dimid_error *err);
     void (*close)(struct source *source);
@@ -48,7 +47,7 @@ struct source_driver {
 };
 
 extern const struct source_driver files_driver;
-extern const struct source_driver hbase_driver;
+extern DIMID_API const struct source_driver hbase_driver;
 
 /* The fields of the record that is being made, which is `records[count]`. */
 static inline dimid_text *reader_fields(const struct reader *reader)

@@ -314,5 +314,5 @@ static void files_close(struct source *source)
 }
 
 const struct source_driver files_driver = {
-    "", files_open, files_close, sizeof(struct chunk), files_read, files_close_reader,
+    files_open, files_close, sizeof(struct chunk), files_read, files_close_reader,
 };

@@ -55,7 +55,7 @@ dimid_status file_list_add(struct file_list *list, struct arena *arena, const ch
     }
     if (g_uri_peek_scheme(path) && strstr(path, "://"))
         return fail(err, DIMID_USAGE,
-                    "cannot read %s://: it is no file, and no source of this build",
+                    "cannot read %s://: an input is a file, a folder, or one hbase:// table",
                     g_uri_peek_scheme(path));
     FTS *walk = fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, by_name);
     if (!walk)

@@ -1,5 +1,7 @@
 #include "client/source/driver.h"
 
+#include "common/plugin.h"
+
 #include <glib.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -27,19 +29,21 @@ const struct option_spec source_option_specs[] = {
     {0},
 };
 
-static const struct source_driver *const drivers[] = {
-#ifdef DIMID_HBASE
-    &hbase_driver,
-#endif
-    &files_driver,
+static const struct {
+    const char *scheme, *plugin, *symbol;
+} others[] = {
+    {"hbase://", "hbase", "hbase_driver"},
 };
 
-static const struct source_driver *find_driver(const struct names *inputs)
+static dimid_status find_driver(struct source *source, dimid_error *err)
 {
-    for (size_t i = 0; inputs->count && i < COUNT_OF(drivers); i++)
-        if (g_str_has_prefix(inputs->items[0], drivers[i]->scheme))
-            return drivers[i];
-    return &files_driver;
+    const struct names *inputs = &source->request.inputs;
+    const void *driver = &files_driver;
+    for (size_t i = 0; inputs->count && i < COUNT_OF(others); i++)
+        if (g_str_has_prefix(inputs->items[0], others[i].scheme))
+            TRY(plugin_find(others[i].plugin, others[i].symbol, &driver, err));
+    source->driver = driver;
+    return DIMID_OK;
 }
 
 dimid_status source_learn(struct source *source, const char *name, dimid_error *err)
@@ -57,6 +61,7 @@ static dimid_status start(struct source *source, dimid_error *err)
     for (size_t i = 0; i < columns->count; i++)
         if (strcmp(columns->items[i], "-") != 0)
             TRY(source_learn(source, columns->items[i], err));
+    TRY(find_driver(source, err));
     return source->driver->open(source, err);
 }
 
@@ -67,7 +72,6 @@ dimid_status source_open(const struct source_request *request, struct source **s
     if (!*source)
         return fail_memory(err);
     (*source)->request = *request;
-    (*source)->driver = find_driver(&request->inputs);
     dimid_status status = start(*source, err);
     if (status != DIMID_OK)
         source_close(source);

@@ -267,5 +267,5 @@ static void hbase_close(struct source *source)
 }
 
 const struct source_driver hbase_driver = {
-    "hbase://", hbase_open, hbase_close, sizeof(struct cursor), hbase_read, hbase_close_reader,
+    hbase_open, hbase_close, sizeof(struct cursor), hbase_read, hbase_close_reader,
 };

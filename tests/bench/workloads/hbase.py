@@ -64,9 +64,9 @@ def hbase(bench: Bench) -> None:
     def published() -> object:
         rows = w.sql(
             "SELECT platform_name, active_users FROM stats_user"
-            " JOIN dimension_platform p ON p.id = platform_dimension_id WHERE platform_name <> 'all'"
+            " JOIN dimension_platform p ON p.id = platform_dimension_id"
         )
-        return {platform: users for platform, users in rows}
+        return {row[0]: row[1] for row in rows if row[0] != "all"}
 
     address = server.address("event_logs", "info")
     sides = [
