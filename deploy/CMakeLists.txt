@@ -1,6 +1,7 @@
+configure_file(dimid-bundle ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/dimid-bundle COPYONLY)
 configure_file(dimid-sandbox ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/dimid-sandbox COPYONLY)
 install(TARGETS dimid dimidd)
-install(PROGRAMS dimid-sandbox TYPE BIN)
+install(PROGRAMS dimid-bundle dimid-sandbox TYPE BIN)
 
 set(data ${CMAKE_INSTALL_DATADIR}/dimid)
 install(FILES dimid.conf DESTINATION ${data})
@@ -29,7 +30,8 @@ add_custom_command(
   OUTPUT man1/dimid.1
   COMMAND ${DIMID_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/manpages.py
           ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} man1 ${PROJECT_VERSION}
-  DEPENDS manpages.py dimid dimidd ${CMAKE_CURRENT_SOURCE_DIR}/dimid-sandbox)
+  DEPENDS manpages.py dimid dimidd ${CMAKE_CURRENT_SOURCE_DIR}/dimid-bundle
+          ${CMAKE_CURRENT_SOURCE_DIR}/dimid-sandbox)
 add_custom_target(man ALL DEPENDS man1/dimid.1)
 install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/man1 TYPE MAN)
 

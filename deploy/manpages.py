@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-PROGRAMS = ["dimid", "dimidd", "dimid-sandbox"]
+PROGRAMS = ["dimid", "dimidd", "dimid-bundle", "dimid-sandbox"]
 # An option or command, then its meaning on the same line or, deeply indented, on the next.
 ENTRY = re.compile(r"^ {2,6}(\S.*?)(?: {2,}|\n {8,})(\S.*)$", re.MULTILINE)
 

@@ -30,7 +30,7 @@ check_mypy() {
 }
 
 check_shell() {
-    files '*.sh' '*.bash' dev .ci/run deploy/dimid-sandbox 'deploy/debian/p*' |
+    files '*.sh' '*.bash' dev .ci/run deploy/dimid-{bundle,sandbox} 'deploy/debian/p*' |
         xargs shellcheck --external-sources
 }
 

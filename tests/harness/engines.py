@@ -1,0 +1,77 @@
+"""What the tests of distributed loads share."""
+
+import random
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from harness.process import ROOT
+from harness.warehouse import Warehouse
+
+Sums = dict[tuple[str, int], int]
+Term = tuple[str, int, int]
+
+
+def create_sums(w: Warehouse, table: str = "sums") -> None:
+    w.sql(
+        f"CREATE TABLE {table} (platform_dimension_id INT, k INT, n BIGINT,"
+        " PRIMARY KEY (platform_dimension_id, k))"
+    )
+
+
+def terms(seed: int, count: int = 2000) -> list[Term]:
+    """Rows whose keys overlap with those of any other seed."""
+    rng = random.Random(seed)
+    return [
+        (rng.choice(["web", "ios"]), rng.randrange(300), rng.randrange(1, 10**6))
+        for _ in range(count)
+    ]
+
+
+def add_up(rows: Iterable[Term]) -> Sums:
+    sums: Counter[tuple[str, int]] = Counter()
+    for platform, k, n in rows:
+        sums[platform, k] += n
+    return dict(sums)
+
+
+def stored_sums(w: Warehouse, table: str = "sums") -> Sums:
+    join = "JOIN dimension_platform ON id = platform_dimension_id"
+    return {(p, k): n for p, k, n in w.sql(f"SELECT platform_name, k, n FROM {table} {join}")}
+
+
+def config_to_ship(w: Warehouse) -> str:
+    """A list of a configuration and its secrets, which it names as files beside itself."""
+    relative = "[warehouse]\npassword_file = mysql-password\n[daemon]\ntoken_file = dimid.token"
+    config = w.config_with(relative, w.write("shipped/dimid.conf", ""))
+    return f"{config},{w.token_file},{w.folder / 'mysql-password'}"
+
+
+def follow_page(w: Warehouse, page: str, env: Mapping[str, str] | None = None) -> str:
+    """Runs the sql and sh examples of a page under docs/, and gives their standard error."""
+    for name in ("client", "examples"):
+        Path(w.folder, name).symlink_to(ROOT / name)
+    _ = w.daemon
+    log = ""
+    text = (ROOT / "docs" / page).read_text()
+    for language, code in re.findall(r"^```(\w*)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
+        if language == "sql":
+            w.sql(code)
+        elif language == "sh":
+            script = w.launch("bash", "-euo", "pipefail", "-c", code, env=env)
+            log += script.finish(timeout=300).stderr
+    return log
+
+
+def assert_users_are_as_on_one_machine(w: Warehouse, *arguments: object) -> None:
+    """`arguments` are those of the `dimid run users` that must change nothing."""
+
+    def tables() -> list[object]:
+        names = ("stats_user", "stats_device_browser")
+        return [w.sql(f"SELECT * FROM {name} ORDER BY 1, 2, 3") for name in names]
+
+    distributed = tables()
+    w.dimid("run", "users", *arguments)
+    assert all(distributed)
+    assert distributed == tables()
