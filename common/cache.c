@@ -7,6 +7,7 @@
 #include "common/cache.h"
 
 #include "common/hash.h"
+#include "common/text.h"
 
 #include <glib.h>
 #include <stdalign.h>
@@ -15,7 +16,7 @@ enum {
     SHARDS = MAX_DIMENSIONS,
     SEGMENT_SIZE = 64 * 1024,
     /* Lookups whose memory is fetched at the same time. */
-    STRIDE = 32,
+    STRIDE = 64,
     /* memcmp may read this much of a shorter key. */
     WIDEST_READ = 32,
     /* Bounds the work of one cache_add when every key is in use. */
@@ -80,38 +81,67 @@ static inline struct entry *find(const struct cache *cache, struct place place, 
     return entry;
 }
 
-/* A lookup is a chain of reads that each miss the processor's cache. Taking every lookup of the
- * stride one step at a time lets those misses overlap. */
-static size_t find_stride(struct cache *cache, size_t dimension, const dimid_text *keys,
-                          size_t count, uint64_t *ids)
+/* Gives each key the first entry of its chain. */
+static void find_chains(const struct cache *cache, const struct place *places, size_t count,
+                        UT_hash_handle **links)
 {
     static const UT_hash_bucket empty;
-    struct place places[STRIDE];
     const UT_hash_bucket *buckets[STRIDE];
     for (size_t i = 0; i < count; i++) {
-        places[i] = place_of(cache, dimension, keys[i]);
         const struct entry *head = cache->shards[places[i].shard];
         const UT_hash_table *table = head ? head->hh.tbl : NULL;
         buckets[i] = table ? &table->buckets[places[i].hash & (table->num_buckets - 1)] : &empty;
         __builtin_prefetch(buckets[i]);
     }
-    const UT_hash_handle *links[STRIDE];
     for (size_t i = 0; i < count; i++)
         links[i] = buckets[i]->hh_head;
-    for (int depth = 0; depth < 3; depth++) {
-        for (size_t i = 0; i < count; i++) {
-            if (depth && links[i] && links[i]->hashv != places[i].hash)
-                links[i] = links[i]->hh_next;
-            if (links[i]) {
-                __builtin_prefetch(&links[i]->hh_next);
-                __builtin_prefetch(((const struct entry *)links[i])->key +
-                                   size_max(keys[i].size, WIDEST_READ) - 1);
-            }
+}
+
+/* Moves each link on to the first entry with its key's hash, or to NULL. */
+static void follow_chains(const struct place *places, size_t count, UT_hash_handle **links)
+{
+    uint8_t walking[STRIDE];
+    size_t left = 0;
+    for (size_t i = 0; i < count; i++) {
+        walking[left] = (uint8_t)i;
+        left += links[i] != NULL;
+    }
+    while (left) {
+        for (size_t j = 0; j < left; j++) {
+            __builtin_prefetch(&links[walking[j]]->hh_next);
+            __builtin_prefetch(((struct entry *)links[walking[j]])->key + WIDEST_READ - 1);
+        }
+        size_t walked = left;
+        left = 0;
+        for (size_t j = 0; j < walked; j++) {
+            size_t i = walking[j];
+            /* No branch, as the processor could only guess it. */
+            UT_hash_handle *choices[] = {links[i], links[i]->hh_next};
+            bool moves = links[i]->hashv != places[i].hash;
+            links[i] = choices[moves];
+            walking[left] = (uint8_t)i;
+            left += moves & (links[i] != NULL);
         }
     }
+}
+
+/* A lookup is a series of reads that each miss the processor's cache. Taking all lookups of a
+ * stride one step at a time lets those misses overlap. */
+static size_t find_stride(struct cache *cache, size_t dimension, const dimid_text *keys,
+                          size_t count, uint64_t *ids)
+{
+    struct place places[STRIDE];
+    UT_hash_handle *links[STRIDE];
+    for (size_t i = 0; i < count; i++)
+        places[i] = place_of(cache, dimension, keys[i]);
+    find_chains(cache, places, count, links);
+    follow_chains(places, count, links);
+
     size_t missing = 0;
     for (size_t i = 0; i < count; i++) {
-        struct entry *entry = find(cache, places[i], keys[i]);
+        struct entry *entry = (struct entry *)links[i];
+        if (entry && !text_equal((dimid_text){entry->key, entry->hh.keylen}, keys[i]))
+            entry = find(cache, places[i], keys[i]);
         ids[i] = entry ? entry->id : 0;
         missing += !entry;
         if (entry && !entry->used)

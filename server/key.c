@@ -76,7 +76,8 @@ bool key_of_row(struct buf *key, const struct db_rows *rows, size_t part_count)
     for (unsigned i = 1; i <= part_count; i++) {
         dimid_text part = db_text(rows, i);
         is_whole &= part.data != NULL;
-        buf_append(key, part.data, part.size);
+        if (part.data)
+            buf_append(key, part.data, part.size);
         if (i < part_count)
             buf_byte(key, '\0');
     }

@@ -37,10 +37,9 @@ void request_receive(struct connection *connection, dimid_text frame)
     struct request *request = NULL;
     dimid_error error;
     server->metrics.requests++;
-    dimid_status status = decode(connection, frame, &request, &error);
-    if (status != DIMID_OK) {
+    if (decode(connection, frame, &request, &error) != DIMID_OK) {
         server->metrics.bad_frames++;
-    } else if ((status = verb_run(request, &error)) == DIMID_OK) {
+    } else if (verb_run(request, &error) == DIMID_OK) {
         return;
     } else if (connection->is_greeted) {
         request_fail(request, &error);

@@ -25,13 +25,13 @@ struct job {
 struct workers;
 
 MUST_CHECK dimid_status workers_start(struct event_base *loop, size_t count,
-                                      struct workers **workers, dimid_error *err);
+                                      struct workers **started, dimid_error *err);
 
 /* Takes over a job from calloc. */
 void workers_submit(struct workers *workers, struct job *job);
 
 /* Waits for the jobs that run, and cancels the others. Their `done` must submit no more. */
-void workers_stop(struct workers **workers);
+void workers_stop(struct workers **stopped);
 
 /* Opens a connection as a worker does. */
 MUST_CHECK dimid_status worker_connect(struct db *db, const struct config *config,

@@ -92,6 +92,8 @@ static dimid_status find_ids(dimid_client *client, struct batch *batch, dimid_ba
 {
     if (batch->count == 0)
         return DIMID_OK;
+    /* The caller's may come from a configuration. */
+    TRY(resolver_dimension(client, batch->dimension->name, &batch->dimension, err));
     struct call call = call_begin(client);
     dimid_status status =
         client->cache ? ask_through_cache(&call, batch, err) : ask(&call, batch, err);
@@ -109,9 +111,7 @@ dimid_status resolver_resolve(dimid_client *client, const struct dimension *dime
                               const dimid_text *keys, size_t count, uint64_t *ids,
                               dimid_bad_key_fn *bad_key, void *context, dimid_error *err)
 {
-    struct batch batch = {WIRE__VERB__VERB_RESOLVE, NULL, keys, count};
-    batch.ids = ids;
-    TRY(resolver_dimension(client, dimension->name, &batch.dimension, err));
+    struct batch batch = {WIRE__VERB__VERB_RESOLVE, dimension, keys, count, ids};
     return find_ids(client, &batch, bad_key, context, err);
 }
 
@@ -119,9 +119,7 @@ dimid_status resolver_lookup(dimid_client *client, const struct dimension *dimen
                              const dimid_text *keys, size_t count, uint64_t *ids,
                              dimid_bad_key_fn *bad_key, void *context, dimid_error *err)
 {
-    struct batch batch = {WIRE__VERB__VERB_LOOKUP, NULL, keys, count};
-    batch.ids = ids;
-    TRY(resolver_dimension(client, dimension->name, &batch.dimension, err));
+    struct batch batch = {WIRE__VERB__VERB_LOOKUP, dimension, keys, count, ids};
     return find_ids(client, &batch, bad_key, context, err);
 }
 

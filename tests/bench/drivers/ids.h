@@ -183,7 +183,7 @@ static inline int drive(int argc, char **argv, const struct stepwise *steps)
         callers[0].right += callers[i].right;
     }
     g_array_sort(waits, by_length);
-    printf("%" PRIu64 " %f %f\n", callers[0].right,
-           (double)g_array_index(waits, gint64, (size_t)waits->len * 99 / 100) / 1e6, seconds);
+    gint64 tail = g_array_index(waits, gint64, (size_t)waits->len * 99 / 100);
+    printf("%" PRIu64 " %f %f\n", callers[0].right, (double)tail / 1e6, seconds);
     return 0;
 }

@@ -33,7 +33,7 @@ static void send_command(struct caller *caller)
     redisContext *redis = caller->connection;
     bool creates = caller->plan->creates;
     const char *name = creates ? "MSET" : caller->count > 1 ? "MGET" : "GET";
-    g_autofree char *command = g_malloc(64 * (caller->count + 1));
+    char *command = g_malloc(64 * (caller->count + 1));
     char *end = command + sprintf(command, "*%zu\r\n$%zu\r\n%s\r\n",
                                   1 + (creates + 1U) * caller->count, strlen(name), name);
     for (size_t i = 0; i < caller->count; i++) {
@@ -44,6 +44,7 @@ static void send_command(struct caller *caller)
     }
     redis->reader->privdata = caller;
     redisAppendFormattedCommand(redis, command, (size_t)(end - command));
+    g_free(command);
     for (int done = 0; !done;)
         if (redisBufferWrite(redis, &done) != REDIS_OK)
             errx(1, "%s", redis->errstr);

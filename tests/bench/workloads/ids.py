@@ -5,6 +5,7 @@ from __future__ import annotations
 import statistics
 import subprocess
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from bench import Bench, BenchError, Sample, Side, peers, run, workload
@@ -124,7 +125,7 @@ def new_keys(bench: Bench) -> None:
         Driver("The limit: 1,000-row inserts", "ids_sql", w.config, "limit"),
     )
     fast, limit = bench.compare(
-        keys, *(Side(d.name, lambda d=d: d.create(keys), empty, checksum) for d in (ours, blind))
+        keys, *(Side(d.name, partial(d.create, keys), empty, checksum) for d in (ours, blind))
     )
     each = replace(blind, name="Select, then insert, per key", method="each")
     [slow] = bench.compare(few, Side(each.name, lambda: each.create(few, 1), empty))
