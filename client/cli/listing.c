@@ -89,7 +89,7 @@ static void start(struct listing *listing)
     listing->started = true;
     listing->is_aligned = listing->style == LISTING_ALIGNED ||
                           (listing->style == LISTING_AUTO && isatty(STDOUT_FILENO));
-    dimid_text header[MAX_LISTING_COLUMNS];
+    dimid_text header[MAX_LISTING_COLUMNS] = {0};
     for (size_t i = 0; i < listing->column_count; i++)
         header[i] = text_of(listing->columns[i].name);
     hold_text(listing, header);

@@ -176,7 +176,7 @@ void chart_append(struct buf *out, const struct report *report, const struct cha
 
     buf_string(out, "</p>\n<div class=\"chart\">\n");
     append_axes(out, report, scale);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = count; i-- > 0;) /* the first on top */
         append_plot(out, &lines[i], values + i * days, days, scale);
     append_tips(out, report, lines, count, values);
     buf_string(out, "</div>\n");

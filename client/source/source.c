@@ -8,6 +8,8 @@
 #include <stdlib.h>
 
 enum {
+    MAX_LEARNT_FIELDS = 4096,
+    LONG_NAME_SIZE = 255,   /* a header cuts a name there */
     FIELDS_PER_BATCH = 8192 /* so that a batch stays in the processor's cache */
 };
 
@@ -52,6 +54,10 @@ dimid_status source_learn(struct source *source, const char *name, dimid_error *
     if (!request->learns_fields || source->has || !*name || names_have(&request->wanted, name) ||
         names_have(&request->ignored, name))
         return DIMID_OK;
+    if (request->wanted.count >= MAX_LEARNT_FIELDS || strlen(name) >= LONG_NAME_SIZE)
+        return fail(err, DIMID_BAD_DATA,
+                    "the header may have %d names of under %d bytes, and '%.40s' is past that",
+                    MAX_LEARNT_FIELDS, LONG_NAME_SIZE, name);
     return names_add(&request->wanted, &source->arena, text_of(name), err);
 }
 

@@ -205,3 +205,16 @@ def test_init_leaves_an_old_warehouse_to_adopt(old):
     before = snapshot(old)
     assert "dimid adopt" in old.dimid("init", check=64).stderr
     assert snapshot(old) == before
+
+
+def test_the_views_and_the_report_show_the_old_figures(old):
+    old.dimid("adopt", "--apply")
+    assert old.sql(
+        "SELECT calendar, platform_name, total_install_users FROM dimid_users_by_platform"
+        " WHERE active_users = 20"
+    ) == [(date(2019, 6, 4), "all", 42)]
+    days = old.dimid("report", "--by", "day", "--json").json_lines()
+    assert [(day["day"], day["active_users"]) for day in days] == [
+        ("2019-06-03", 30),
+        ("2019-06-04", 20),
+    ]

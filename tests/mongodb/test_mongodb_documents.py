@@ -7,6 +7,8 @@ import pymongo
 import pytest
 from bson import Decimal128, Int64, ObjectId
 
+from harness.certificates import Authority
+
 USAGE, BAD_DATA, DENIED = 64, 65, 77
 
 
@@ -75,6 +77,7 @@ def test_each_type_arrives_exactly_and_finds_its_document_again(m):
         ("k,v\na,1\n", ["--add", "v"], USAGE, "replica set"),
         ("k,$set\na,1\n", [], USAGE, "'$set'"),
         ("k,a.b\na,1\n", [], USAGE, "'a.b'"),
+        pytest.param(f"k,{'x' * 255}\na,1\n", [], BAD_DATA, "under 255 bytes", id="long name"),
         ("a,1\nb,2\n", [], BAD_DATA, "there is no header"),
         pytest.param(
             f"k,v,w\na,1,1\nb{(',' + 'x' * (9 << 20)) * 2}\n", [], BAD_DATA, "16 MiB", id="huge"
@@ -104,7 +107,7 @@ def test_stored_documents_decide_spelling_but_never_types(m):
     assert "--type k=double" in m.load("k,name\n7,new\n", "--key", "k", check=USAGE).stderr
     m.load("A title\n\nK; NAME\n7;new\n", "--key", "k", *types(k="long"))
     assert m.documents() == [{"k": 7.0, "Name": "new", "extra": [1]}]
-    assert [index["unique"] for index in m.c.list_indexes() if index["key"] == {"k": 1}] == [True]
+    assert m.c.index_information()["k_1"]["unique"]
 
 
 def test_json_lines_load_the_fields_that_are_named(m):
@@ -279,3 +282,16 @@ def test_the_password_comes_from_a_file_or_the_environment(m, new_server):
         assert counts(m.load(*load)) == [1, 1, 0, 0]
         m.url = m.url.replace("/shop", "/other")
         assert "not authorized" in m.load(*load, check=DENIED).stderr
+
+
+def test_tls_checks_the_certificate(m, new_server):
+    trusted, other = Authority(m.w.folder), Authority(m.w.folder)
+    identity = m.w.write("server.pem", b"".join(file.read_bytes() for file in trusted.issue()))
+    options = ("--tlsMode", "preferTLS", "--tlsCertificateKeyFile", identity)
+    options += ("--tlsCAFile", trusted.file, "--tlsAllowConnectionsWithoutCertificates")
+    with new_server(*options) as server:
+        m.url = f"mongodb://{server.address}/shop?tls=true&tlsCAFile={other.file}"
+        assert "TLS handshake failed" in m.load("k\na\n", "--key", "k", check=DENIED).stderr
+        m.url = m.url.replace(str(other.file), str(trusted.file))
+        m.load("k\na\n", "--key", "k")
+        assert server.client.shop.c.count_documents({"k": "a"}) == 1

@@ -139,7 +139,7 @@ static dimid_status choose_type(const struct widening *widening, const char *nam
     const struct names *ruled = widening->options->ruled;
     g_autofree char *lower = g_ascii_strdown(name, -1);
     size_t given = names_find(&widening->typed, name);
-    *type = given == NO_NAME ? "long" : widening->types.items[given];
+    *type = given < widening->types.count ? widening->types.items[given] : "long";
     if (given != NO_NAME || names_have(&widening->ids, name) ||
         g_str_has_suffix(lower, DIMENSION_SUFFIX) || names_have(&ruled[RULE_ADD], name))
         return DIMID_OK;
