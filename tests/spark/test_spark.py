@@ -1,0 +1,244 @@
+"""dimid_spark on real Spark, whose executors are processes that lack the package."""
+
+import json
+import os
+import signal
+import threading
+from datetime import date, datetime, timezone
+from decimal import Decimal
+from pathlib import Path
+
+import dimid_spark
+import pytest
+from pyspark import TaskContext
+from pyspark.errors import PySparkException
+from pyspark.sql import SparkSession
+
+from harness import BIN, wait_until
+from harness.engines import (
+    add_up,
+    assert_users_are_as_on_one_machine,
+    config_to_ship,
+    create_sums,
+    follow_page,
+    stored_sums,
+    terms,
+)
+from harness.hadoop import QUICK_JVM
+from harness.spark import SparkCluster
+
+PATIENCE = 300
+TERM = "platform_name string, k int, n long"
+ROWS = terms(1, 4000)
+SUMS = add_up(ROWS)
+
+SETTINGS = {
+    "spark.driver.extraJavaOptions": QUICK_JVM,
+    "spark.executor.extraJavaOptions": QUICK_JVM,
+    "spark.ui.showConsoleProgress": "false",
+    "spark.sql.shuffle.partitions": "3",
+    "spark.sql.adaptive.enabled": "false",
+    "spark.sql.execution.arrow.maxRecordsPerBatch": "100",
+    "spark.sql.session.timeZone": "America/Lima",
+    "spark.speculation": "true",
+    "spark.speculation.quantile": "0.7",
+    "spark.speculation.multiplier": "2",
+    "spark.speculation.efficiency.enabled": "false",
+}
+
+# Stands in for dimid. The first task to run it fails after its part is written.
+FAILS_AFTER = """#!/bin/sh
+"{dimid}" "$@" || exit
+! mkdir "{notes}/after" 2>/dev/null
+"""
+
+# Loads the terms, with the last task waiting until its driver is gone.
+STALLED_DRIVER = f"""
+import pathlib, sys, threading
+import dimid_spark, pyspark.sql
+notes = pathlib.Path(sys.argv[1])
+def stall(number, rows):
+    yield from rows
+    (notes / str(number)).touch()
+    threading.Event().wait(None if number else 0)
+spark = pyspark.sql.SparkSession.builder.getOrCreate()
+rows = spark.sparkContext.parallelize({ROWS}, 2).mapPartitionsWithIndex(stall)
+dimid_spark.load(rows.toDF("{TERM}"), "sums", id="day", add="n")
+"""
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        package = os.environ["PYTHONPATH"]
+        patch.delenv("PYTHONPATH")
+        started = SparkCluster(tmp_path_factory.mktemp("spark"), SETTINGS)
+        for name, value in started.environment.items():
+            patch.setenv(name, value)
+        yield {**started.environment, "PYTHONPATH": package}
+        started.stop()
+
+
+@pytest.fixture(scope="session")
+def spark(cluster):
+    session = SparkSession.builder.getOrCreate()
+    yield session
+    session.stop()
+
+
+@pytest.fixture
+def w(warehouse, spark):
+    create_sums(warehouse)
+    (warehouse.folder / "notes").mkdir()
+    _ = warehouse.daemon
+    spark.conf.set("spark.dimid.command", str(BIN / "dimid"))
+    spark.conf.set("spark.dimid.driver.command", str(BIN / "dimid"))
+    spark.conf.set("spark.dimid.config", str(warehouse.config))
+    return warehouse
+
+
+def frame_of(spark, rows, schema=TERM, partitions=2):
+    return spark.sparkContext.parallelize(rows, partitions).toDF(schema)
+
+
+def notes(w):
+    return {path.name for path in (w.folder / "notes").iterdir()}
+
+
+def test_a_frame_is_added_once_however_it_is_partitioned(w, spark):
+    summary = dimid_spark.load(frame_of(spark, ROWS), "sums", id="day", add="n")
+    assert summary == dimid_spark.Summary("day", "written", len(ROWS), 0, 0, len(SUMS))
+
+    job = w.write("sums.job", "[load]\ntable = sums\nadd = n\n")
+    again = frame_of(spark, ROWS).withColumnRenamed("n", "term").repartition(3, "platform_name")
+    assert (
+        dimid_spark.load(again, job=job, id="day", map={"n": "term"}).outcome == "already-written"
+    )
+    with pytest.raises(dimid_spark.DimidError, match="different rows"):
+        dimid_spark.load(frame_of(spark, ROWS[1:]), job=job, id="day")
+    assert stored_sums(w) == SUMS
+
+
+def test_failed_and_speculative_attempts_add_nothing(w, spark):
+    folder = w.folder / "notes"
+    command = w.write("faulty", FAILS_AFTER.format(dimid=BIN / "dimid", notes=folder))
+    command.chmod(0o755)
+    spark.conf.set("spark.dimid.command", str(command))
+
+    def with_faults(number, rows):
+        attempt = (number, TaskContext.get().attemptNumber())
+        fault = {(0, 0): "before", (1, 0): "during", (2, 0): "stall"}.get(attempt)
+        if not fault:
+            yield from rows
+            return
+        (folder / fault).touch()
+        # An attempt that is not to count even holds other rows.
+        yield from [("web", 1, 1)] * (0 if fault == "before" else 50_000)
+        if fault == "stall":
+            threading.Event().wait()
+        raise OSError("a planned fault")
+
+    rows = spark.sparkContext.parallelize(ROWS, 4).mapPartitionsWithIndex(with_faults)
+    assert dimid_spark.load(rows.toDF(TERM), "sums", id="day", add="n").read == len(ROWS)
+    assert notes(w) == {"before", "during", "after", "stall"}
+    assert stored_sums(w) == SUMS
+
+
+def test_a_job_that_is_killed_and_resubmitted_adds_once(w, spark, cluster):
+    options = ["--files", config_to_ship(w), "--conf", "spark.dimid.config=dimid.conf"]
+    options += ["--conf", f"spark.dimid.command={BIN / 'dimid'}"]
+    options += ["--conf", f"spark.dimid.driver.config={w.config}"]
+    script = w.write("driver.py", STALLED_DRIVER)
+    driver = w.launch(
+        "spark-submit", *options, script, w.folder / "notes", env=cluster, start_new_session=True
+    )
+    wait_until(lambda: notes(w) == {"0", "1"} or driver.poll(), "both tasks", PATIENCE)
+    assert driver.poll() is None, driver.log
+    os.killpg(driver.pid, signal.SIGKILL)
+    driver.wait()
+    assert stored_sums(w) == {}
+
+    for outcome in ("written", "already-written"):
+        assert dimid_spark.load(frame_of(spark, ROWS), "sums", id="day", add="n").outcome == outcome
+    assert stored_sums(w) == SUMS
+
+
+def test_a_bad_row_fails_the_job_unless_rejects_are_saved(w, spark):
+    frame = frame_of(spark, [*ROWS, ("web", 1, "many")], "platform_name string, k int, n string")
+    with pytest.raises(PySparkException, match="'many'"):
+        dimid_spark.load(frame, "sums", id="day", add="n")
+    assert stored_sums(w) == {}
+
+    assert (
+        dimid_spark.load(frame, "sums", id="day", add="n", rejects=w.folder / "bad").rejected == 1
+    )
+    [saved] = (w.folder / "bad").iterdir()
+    saved.write_text(saved.read_text().replace("many", "5"))
+    w.dimid("load", "sums", "bad", "--add", "n")
+    assert stored_sums(w) == add_up([*ROWS, ("web", 1, 5)])
+    with pytest.raises(FileExistsError):
+        dimid_spark.load(frame, "sums", id="next", add="n", rejects=w.folder / "bad")
+
+
+def test_a_wrong_column_is_refused_before_any_task_runs(w, spark):
+    frame = spark.sql("SELECT 'web' platform_name, 1 k, string(raise_error('ran')) nn")
+    with pytest.raises(dimid_spark.DimidError, match="'nn'"):
+        dimid_spark.load(frame, "sums", id="day")
+
+
+def test_an_empty_frame_and_a_dry_run_write_nothing(w, spark):
+    frame = frame_of(spark, ROWS)
+    assert dimid_spark.load(frame.limit(0), "sums", id="none").written == 0
+    assert dimid_spark.load(frame, "sums", id="day", add=["n"], dry_run=True).outcome == "checked"
+    assert stored_sums(w) == {}
+
+
+def test_each_type_arrives_intact(w, spark):
+    w.sql(
+        "CREATE TABLE v (`a.b` TEXT, d DECIMAL(30,10), f DOUBLE, day DATE, t DATETIME(6),"
+        " wall DATETIME, b BLOB, yes BOOL, j JSON)"
+    )
+    schema = (
+        "`a.b` string, d decimal(30,10), f double, day date, t timestamp, wall timestamp_ntz,"
+        " b binary, yes boolean, j array<string>"
+    )
+    instant = datetime(2027, 1, 2, 3, 30, 0, 5, timezone.utc)
+    wall = datetime(2027, 1, 2, 3, 30)
+    every_byte = bytes(range(256))
+    rows = [
+        ('a,"b"\r\n\t\\👑', Decimal("1E-10"), 1e21, date(2027, 1, 2), instant, wall, every_byte),
+        ("\\N", Decimal("1.234"), -0.1, None, None, None, b""),
+        ("", *[None] * 6),
+    ]
+    rest = [(True, ['"', None]), (False, None), (None, None)]
+    frame = frame_of(spark, [a + b for a, b in zip(rows, rest, strict=True)], schema, 1)
+    dimid_spark.load(frame, "v", id="values", mode="insert")
+
+    stored = w.sql("SELECT * FROM v")
+    rows[0] = (*rows[0][:4], instant.replace(tzinfo=None), *rows[0][5:])
+    assert [row[:7] for row in stored] == rows
+    assert [(row[7], row[8] and json.loads(row[8])) for row in stored] == rest
+
+
+def test_first_seen_reads_nested_fields_and_equals_a_local_run(w, spark):
+    headers = (
+        {"app_token": "app", "user_id": f"u{k}", "commit_time": str(n), "city": f"城{n}"}
+        for _, k, n in ROWS
+    )
+    file = w.write("log.jsonl", "".join(json.dumps({"header": h}) + "\n" for h in headers))
+    frame = spark.read.json(str(file)).repartition(4)
+    dimid_spark.run(frame, "first-seen", id="day", day=date(2027, 1, 2))
+    distributed = w.sql("SELECT * FROM app_first_seen ORDER BY user_id")
+    w.dimid("run", "first-seen", "-d", "2027-01-02", file)
+    assert len(distributed) == 300
+    assert distributed == w.sql("SELECT * FROM app_first_seen ORDER BY user_id")
+
+
+def test_the_manual_runs_as_written(w, cluster):
+    defaults = Path(cluster["SPARK_CONF_DIR"], "spark-defaults.conf").read_text()
+    w.write("spark-defaults.conf", f"{defaults}spark.executorEnv.DIMID_CONFIG {w.config}\n")
+    follow_page(w, "spark.md", {**cluster, "SPARK_CONF_DIR": str(w.folder)})
+    assert w.value("SELECT SUM(views) FROM page_views") == 25_000
+    assert_users_are_as_on_one_machine(
+        w, "--from", "2027-01-01", "--to", "2027-01-07", "events.tsv"
+    )
