@@ -12,7 +12,6 @@
 #include "client/resolver/resolver.h"
 #include "common/text.h"
 
-#include <glib.h>
 #include <stdlib.h>
 
 #define DEFINITION_VERSION "job-1"
@@ -231,7 +230,7 @@ static dimid_status create_days(const struct job_step *step, dimid_writer *write
 dimid_status job_attach(dimid_writer *writer, dimid_text definition, struct job_step **step,
                         dimid_error *err)
 {
-    AUTO(job_step_free) struct job_step *made = calloc(1, sizeof(*made));
+    struct job_step *made = *step = calloc(1, sizeof(*made));
     if (!made)
         return fail_memory(err);
     TRY(read_definition(made, definition, err));
@@ -246,7 +245,6 @@ dimid_status job_attach(dimid_writer *writer, dimid_text definition, struct job_
 
     writer_set_step(writer, &(struct writer_step){made, "jobs", before_rows, after_rows,
                                                   buf_text(&made->definition)});
-    *step = g_steal_pointer(&made);
     return DIMID_OK;
 }
 

@@ -26,7 +26,8 @@ void job_define(const struct job *job, const struct job_days *days, struct buf *
 struct job_step;
 
 /* Gives `writer` the step that `definition` describes, as a part of `dimid run --prepare` carries
- * it. Call it before the commit, and free the step after the writer's last call. */
+ * it. Call it before the commit, and free the step after the writer's last call, even if this
+ * fails. */
 MUST_CHECK dimid_status job_attach(dimid_writer *writer, dimid_text definition,
                                    struct job_step **step, dimid_error *err);
 void job_step_free(struct job_step **step);

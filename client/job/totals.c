@@ -157,9 +157,11 @@ static dimid_status carry_totals(const struct total *total, const char *before, 
         sql_append(&values, ", past.k%d", (int)i);
     buf_string(&values, ", past.carried");
     for (size_t m = 0; m < facts->job->measure_count; m++) {
+        if (m == total->measure || !facts->measures[m])
+            continue;
         const struct column *column = facts->measures[m];
-        const char *blank = column ? facts_blank(&facts->job->measures[m], column) : "DEFAULT";
-        if (m != total->measure && strcmp(blank, "DEFAULT") != 0) {
+        const char *blank = facts_blank(&facts->job->measures[m], column);
+        if (strcmp(blank, "DEFAULT") != 0) {
             sql_append(&columns, ", %I", column->name);
             sql_append(&values, ", %s", blank);
         }

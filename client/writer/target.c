@@ -155,9 +155,9 @@ static dimid_status refuse_merge(const dimid_target *target, const struct entry 
 {
     AUTO(buf_free) struct buf keys = {0};
     row_describe_key(&target->plan.layout, earlier, &keys);
-    buf_string(&keys, " and");
+    buf_string(&keys, " and that");
     row_describe_key(&target->plan.layout, later, &keys);
-    return fail(err, DIMID_BAD_DATA, "%s takes%s for one key; %s", target->name,
+    return fail(err, DIMID_BAD_DATA, "%s takes the row%s for one; %s", target->name,
                 buf_terminated(&keys), target->merge_refusal);
 }
 

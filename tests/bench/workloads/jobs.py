@@ -176,7 +176,8 @@ def users_wide(bench: Bench) -> None:
         ("`users`, a year", Traffic(days=365, versions=20)),
         ("`users`, 100,000 browser versions", Traffic(versions=17_000)),
     ):
-        bench.table.faster(title, *compare_users(bench, traffic))
+        ours, peer = compare_users(bench, traffic)
+        bench.table.faster(title, ours, peer)
 
 
 @workload("users-large", by_default=False)
