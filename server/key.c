@@ -55,8 +55,12 @@ dimid_status key_as_stored(const struct dimension_table *table, dimid_text spell
     for (const struct column *const *column = table->key; text_split(&rest, '\0', &part);
          column++) {
         struct value value;
-        if (value_parse(*column, part, &style, &room->value, &value, err) != DIMID_OK)
+        if (value_parse(*column, part, &style, &room->value, &value, err) != DIMID_OK) {
+            /* The loader's advice on encodings does not apply to keys. */
+            if ((*column)->charset && !text_is_utf8(part))
+                error_set(err, DIMID_BAD_DATA, "'%.*s' is not valid UTF-8", SHOWN(part));
             return error_context(err, "%s", (*column)->name);
+        }
         if (value.kind == VALUE_NULL)
             return fail(err, DIMID_BAD_DATA, "%s: a key cannot be NULL", (*column)->name);
         if (value.kind == VALUE_TEXT)

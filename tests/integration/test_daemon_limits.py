@@ -46,6 +46,11 @@ def test_max_connections(w):
     second.close()
     assert w.dimid("resolve", "platform", "a").lines == ["1"]
 
+    wait_until(lambda: first.figure("connections") == 1)
+    crowd = [w.wire(greet=False) for _ in range(1 + 128 + 1)]
+    assert crowd[-1].has_closed()
+    assert first.figure("connections") == 2 + 128
+
 
 def test_max_misses(w):
     w.configure("[daemon]\nmax_keys = 4\nmax_misses = 5")
@@ -122,7 +127,8 @@ def test_idle_timeout(w):
     w.configure("[daemon]\nidle_timeout = 500ms")
     quiet, stuck, busy = w.wire(), w.wire(), w.wire()
     stuck.sendall(request(Verb.RESOLVE, ["a"])[:-1])
-    wait_until(lambda: busy.figure("over_idle_timeout") == 2)
+    w.wire().sendall(frame(field(2, Verb.STATUS)) * 16_000)
+    wait_until(lambda: busy.figure("over_idle_timeout") == 3)
     for wire in (quiet, stuck):
         assert wire.reply().message == "closed after idle_timeout"
         assert wire.has_closed()

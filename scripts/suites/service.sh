@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The daemon's metrics under promtool.
+# The daemon's metrics under promtool, and its reactions that take seconds.
 source scripts/lib.sh
 
 # The package is unpacked and not installed, as installing it would start a server.
@@ -13,4 +13,4 @@ unpack_promtool() {
 build
 DIMID_PROMTOOL=$(fetch_once promtool 1 unpack_promtool "$CACHE/promtool")/usr/bin/promtool
 export DIMID_PROMTOOL
-run_pytest tests/prometheus
+run_pytest tests/service
