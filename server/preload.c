@@ -2,6 +2,7 @@
  * the last table or a full cache. After a failure the next tick takes it up again. */
 #include "server/server.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 
 enum {
@@ -35,6 +36,9 @@ static void finish_page(struct job *job)
         server_remember_page(server, load->dimension, &load->page);
     }
     page_free(&load->page);
+    /* The pages and the outgrown indexes leave holes, which malloc would keep. */
+    if (!preload_is_running(server))
+        malloc_trim(0);
 }
 
 bool preload_is_running(const struct server *server)

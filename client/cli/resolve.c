@@ -70,6 +70,10 @@ static dimid_status answer_lines(struct stream *stream, dimid_text lines, dimid_
     stream->keys.size = 0;
     for (dimid_text line; text_split(&lines, '\n', &line);) {
         dimid_text key = key_of_line(line, stream->lines == 0 && stream->keys.size == 0);
+        if (memchr(key.data, '\r', key.size))
+            return fail(err, DIMID_BAD_DATA,
+                        "line %" PRIu64 " holds a carriage return: end lines with LF or CRLF",
+                        stream->lines + BUF_COUNT(&stream->keys, dimid_text) + 1);
         buf_append(&stream->keys, &key, sizeof(key));
     }
     size_t count = BUF_COUNT(&stream->keys, dimid_text);

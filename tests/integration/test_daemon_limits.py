@@ -40,7 +40,8 @@ def test_max_keys(w):
 def test_max_connections(w):
     w.configure("[daemon]\nmax_connections = 2")
     first, second = w.wire(), w.wire()
-    reply = w.wire(greet=False).ask(hello(w.token))
+    with w.wire(greet=False) as third:
+        reply = third.ask(hello(w.token))
     assert (reply.status, reply.message) == (Status.RETRY, "too many clients: max_connections is 2")
     assert first.figure("over_max_connections") == 1
     second.close()
@@ -159,9 +160,9 @@ def test_bad_frames_end_their_own_connection_alone(w):
         (True, frame(b"\xff\xff\xff"), "does not hold a request"),
         (True, frame(field(2, 1) + field(4, b"ab") + field(5, b"\x03")), "does not hold a request"),
     ]:
-        wire = w.wire(greet=greet)
-        assert cause in wire.ask(data).message
-        assert wire.has_closed()
+        with w.wire(greet=greet) as wire:
+            assert cause in wire.ask(data).message
+            assert wire.has_closed()
     assert (good.figure("denied"), good.figure("bad_frames")) == (3, 2)
     assert good.ask(request(99)).message == "unknown verb 99"
     assert "unknown dimension" in good.ask(request(Verb.RESOLVE, "a", "nope")).message

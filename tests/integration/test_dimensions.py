@@ -65,6 +65,7 @@ def test_each_mistake_gets_a_message_that_names_its_cause(w):
         65, "browser", stdin="a\t1\nb\n"
     )
     assert "line 1: the key 'a' has more than 1 part" in message(65, "platform", stdin="a\tb\n")
+    assert "line 1 holds a carriage return" in message(65, "platform", stdin="a\rb\r")
 
     nobody = w.config_with(f"[daemon]\naddress = 127.0.0.1:{w.free_port()}")
     assert "is dimidd running?" in message(75, "platform", "a", "--timeout", 0, config=nobody)
