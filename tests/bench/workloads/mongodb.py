@@ -61,8 +61,8 @@ def mongodb(bench: Bench) -> None:
         ours, theirs = bench.compare(rows, *sides)
         bench.table.faster(f"MongoDB: {title}, {rows:,} rows", ours, theirs, 2)
 
-    show("upsert of new keys", bench.size(100_000), "upsert", lambda: pymongo("reset"))
-    stored = bench.size(50_000)
+    show("upsert of new keys", bench.size(60_000), "upsert", lambda: pymongo("reset"))
+    stored = bench.size(30_000)
     earlier = orders(bench, stored, "robot")
     show(
         "upsert onto stored keys",
@@ -70,4 +70,4 @@ def mongodb(bench: Bench) -> None:
         "upsert",
         lambda: (pymongo("reset"), dimid(earlier, "--key", "order_id")),
     )
-    show("append", bench.size(200_000), "append", lambda: pymongo("reset"))
+    show("append", bench.size(150_000), "append", lambda: pymongo("reset"))
