@@ -25,7 +25,7 @@ static dimid_status describe_once(struct job_plan *plan, const struct config *co
 
 static dimid_status describe_tables(struct job_plan *plan, dimid_writer *writer, dimid_error *err)
 {
-    struct backoff backoff = {.timeout_ms = writer_limits(writer).timeout_ms};
+    struct backoff backoff = {.timeout_ms = writer_settings(writer)->timeout_ms};
     dimid_status status = DIMID_OK;
     do
         status = describe_once(plan, writer_config(writer), err);

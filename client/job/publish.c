@@ -211,7 +211,7 @@ static dimid_status create_days(const struct job_step *step, dimid_writer *write
 {
     AUTO(resolver_close) dimid_client *client = NULL;
     AUTO(buf_free) struct buf key = {0};
-    TRY(resolver_open(writer_config(writer), writer_limits(writer).timeout_ms, &client, err));
+    TRY(resolver_open(writer_config(writer), writer_settings(writer)->timeout_ms, &client, err));
     const struct catalog *catalog = resolver_catalog(client);
     const struct dimension *date = catalog->dimensions;
     while (!dimension_is_date(date))

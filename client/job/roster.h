@@ -2,7 +2,7 @@
  * the table takes for it, so whatever is counted by member is counted by id. */
 #pragma once
 
-#include "client/job/map.h"
+#include "client/combine/map.h"
 #include "client/job/plan.h"
 #include "client/resolver/resolver.h"
 

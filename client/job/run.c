@@ -1,10 +1,11 @@
 /* A run has four stages. All but the last use every core, and each reads one table of shards to
  * fill the next, so any of them can spill:
  *
- *     scan_events      filters and checks each event, and merges it into its bucket; a value that
- * is counted as distinct goes into a set of (bucket, value) pairs instead count_distinct   counts
- * the pairs of each bucket, less the values that a row would see twice roll_up          merges each
- * bucket into its rows, in every table and roll-up output_rows      hands the rows to the writer
+ *     scan_events      filters and checks each event, and merges it into its bucket; a value
+ *                      to count as distinct goes into a set of (bucket, value) pairs instead
+ *     count_distinct   counts each bucket's pairs, less the values that a row would see twice
+ *     roll_up          merges each bucket into its rows, in every table and roll-up
+ *     output_rows      hands the rows to the writer
  *
  * Roll-ups thus cost nothing per event. Nothing is written before the writer's commit, so a run
  * that fails or is killed at any point leaves the warehouse's facts as they were. */
@@ -68,15 +69,15 @@ static bool needs_roll_up(const struct job *job)
  * by the time it gets any rows. */
 static dimid_status share_memory(struct job_run *run, dimid_writer *writer, dimid_error *err)
 {
-    struct writer_limits limits = writer_limits(writer);
-    size_t eighth = limits.memory / 8;
-    run->threads = size_min(crew_cores(), size_max(limits.memory / MEMORY_PER_THREAD, 2));
+    const struct load_options *options = writer_settings(writer);
+    size_t eighth = options->memory / 8;
+    run->threads = size_min(crew_cores(), size_max(options->memory / MEMORY_PER_THREAD, 2));
     run->thread_memory = eighth / 2 / run->threads;
     const struct job_plan *plan = &run->plan;
-    TRY(shards_open(4 * eighth, limits.temp_dir, merge_measure_bits, NULL, &run->pairs, err));
-    TRY(shards_open((plan->counted_count ? 1 : 4) * eighth, limits.temp_dir, state_merge, plan,
+    TRY(shards_open(4 * eighth, options->temp_dir, merge_measure_bits, NULL, &run->pairs, err));
+    TRY(shards_open((plan->counted_count ? 1 : 4) * eighth, options->temp_dir, state_merge, plan,
                     &run->buckets, err));
-    TRY(shards_open(2 * eighth, limits.temp_dir, state_merge, plan, &run->rows, err));
+    TRY(shards_open(2 * eighth, options->temp_dir, state_merge, plan, &run->rows, err));
     g_autofree char *rest = g_strdup_printf("%zu", (needs_roll_up(plan->job) ? 5 : 3) * eighth);
     return dimid_writer_set(writer, "memory", rest, err);
 }
@@ -113,8 +114,8 @@ dimid_status job_run_open(const struct job_request *request, dimid_writer *write
     if (!made->day_events)
         return fail_memory(err);
     TRY(prepare_writer(made, writer, err));
-    TRY(resolver_open(writer_config(writer), writer_limits(writer).timeout_ms, &made->roster.client,
-                      err));
+    TRY(resolver_open(writer_config(writer), writer_settings(writer)->timeout_ms,
+                      &made->roster.client, err));
     *run = g_steal_pointer(&made);
     return DIMID_OK;
 }

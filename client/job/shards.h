@@ -2,7 +2,7 @@
  * disk past its memory. It is read afterwards, one shard at a time. */
 #pragma once
 
-#include "client/job/map.h"
+#include "client/combine/map.h"
 
 enum {
     CACHE_LINE = 64,

@@ -92,13 +92,6 @@ const struct load_options *writer_settings(const dimid_writer *writer)
     return &writer->options;
 }
 
-struct writer_limits writer_limits(const dimid_writer *writer)
-{
-    const struct load_options *options = &writer->options;
-    return (struct writer_limits){options->memory, options->max_rejects, options->timeout_ms,
-                                  options->temp_dir};
-}
-
 static dimid_status check_options(const struct load_options *options, dimid_error *err)
 {
     dimid_text id = text_of(options->id);

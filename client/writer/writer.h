@@ -33,14 +33,6 @@ struct catalog;
 MUST_CHECK dimid_status writer_catalog(dimid_writer *writer, const struct catalog **catalog,
                                        dimid_error *err);
 
-struct writer_limits {
-    uint64_t memory;
-    uint64_t max_rejects;
-    uint64_t timeout_ms;
-    const char *temp_dir; /* for file_scratch */
-};
-struct writer_limits writer_limits(const dimid_writer *writer);
-
 /* Every field that the target could use under its options, and those it is told to ignore. */
 MUST_CHECK dimid_status target_candidates(dimid_target *target, struct names *wanted,
                                           struct names *ignored, dimid_error *err);

@@ -1,4 +1,4 @@
-#include "client/job/map.h"
+#include "client/combine/map.h"
 
 #include <stdlib.h>
 
