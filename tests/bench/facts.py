@@ -59,6 +59,14 @@ def fact_file(bench: Bench, rows: int) -> Path:
     )
 
 
+def jdbc_url(w: Warehouse, port: int | None = None) -> str:
+    return (
+        f"jdbc:{'mariadb' if w.database.is_mariadb else 'mysql'}://127.0.0.1:"
+        f"{port or w.database.port}/{w.name}?user={w.name}&password={w.password}"
+        "&rewriteBatchedStatements=true&useSSL=false&allowPublicKeyRetrieval=true"
+    )
+
+
 @dataclass(frozen=True)
 class Target:
     """A table that each side loads in turn."""
@@ -101,12 +109,7 @@ class Target:
             f" ON DUPLICATE KEY UPDATE {', '.join(updates)}"
         )
         command = [*peers.java("JdbcLoad", *JARS), ids, batch, sql, *files]
-        w = self.warehouse
-        url = (
-            f"jdbc:{'mariadb' if w.database.is_mariadb else 'mysql'}://127.0.0.1:"
-            f"{port or w.database.port}/{w.name}?user={w.name}&password={w.password}"
-            "&rewriteBatchedStatements=true&useSSL=false&allowPublicKeyRetrieval=true"
-        )
+        url = jdbc_url(self.warehouse, port)
         tasks = f"{len(files)} JDBC tasks" if len(files) > 1 else "JDBC"
         return Side(
             f"{tasks}, batches of {batch:,}",

@@ -44,11 +44,11 @@ def jar(artifact: str) -> Path:
 
 
 @cache
-def java(main: str, *artifacts: str) -> tuple[str, ...]:
-    """The command that runs drivers/MAIN.java with these jars."""
+def java(main: str, *artifacts: str | Path) -> tuple[str, ...]:
+    """The command that runs drivers/MAIN.java with these jars, as files or from Maven Central."""
     setup("need_java")
     classes = BUILD / "tests" / "bench" / "classes"
-    jars = ":".join(str(jar(artifact)) for artifact in artifacts)
+    jars = ":".join(str(a if isinstance(a, Path) else jar(a)) for a in artifacts)
     _quietly("javac", "-d", classes, "-cp", jars, "-sourcepath", DRIVERS, DRIVERS / f"{main}.java")
     return ("java", "-cp", f"{classes}:{jars}", main)
 

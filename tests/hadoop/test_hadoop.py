@@ -193,6 +193,12 @@ def test_a_bad_row_fails_the_job_with_its_reason(w):
     assert not list(w.folder.glob("dimid-parts-*"))
 
 
+def test_bad_rows_are_not_left_on_a_nodes_disk(w):
+    w.write("in/2", "web\t1\tmany\n")
+    job = submit(w, "maps", {**ADD_TO_SUMS, "dimid.load.options": "--add n --rejects bad.csv"})
+    assert "set dimid.rejects" in job.finish(check=1).stderr
+
+
 def test_a_job_whose_load_is_refused_does_not_succeed(w):
     w.dimid("load", "sums", "--id", "day", stdin="platform_name\tk\tn\nweb\t1\t5\n")
     job = submit(w, "maps", {**ADD_TO_SUMS, "mapreduce.output.fileoutputformat.outputdir": "out"})

@@ -8,6 +8,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.ObjLongConsumer;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileUtil;
@@ -37,6 +38,7 @@ final class PartWriter<K, V> extends RecordWriter<K, V>
   private final Map<String, Command> commands = new LinkedHashMap<>();
   private final Line line = new Line();
   private final File rejects;
+  private final List<File> filledRejects = new CopyOnWriteArrayList<>();
 
   PartWriter(Configuration conf, Path file, Progressable progress, ObjLongConsumer<String> count)
       throws IOException {
@@ -77,12 +79,12 @@ final class PartWriter<K, V> extends RecordWriter<K, V>
 
   private void listen(String message, File saved) {
     progress.progress();
-    if (rejects != null && message.equals(COUNTER_LINE + "rejected,0")) {
-      FileUtil.fullyDelete(saved);
-    }
     if (message.startsWith(COUNTER_LINE)) {
       String[] counter = message.substring(COUNTER_LINE.length()).split(",");
       count.accept(counter[0], Long.parseLong(counter[1]));
+      if (counter[0].equals("rejected") && !counter[1].equals("0")) {
+        filledRejects.add(saved);
+      }
     } else {
       System.err.println(message);
     }
@@ -108,7 +110,10 @@ final class PartWriter<K, V> extends RecordWriter<K, V>
       for (Command command : commands.values()) {
         command.finish(out, progress::progress);
       }
-      for (File saved : rejects == null ? new File[0] : FileUtil.listFiles(rejects)) {
+      if (rejects == null && !filledRejects.isEmpty()) {
+        throw new IOException("bad rows would be lost with the task: set dimid.rejects");
+      }
+      for (File saved : filledRejects) {
         Path copy = new Path(file.getParent(), "_rejects/" + saved.getName());
         FileUtil.copy(saved, copy.getFileSystem(conf), copy, false, conf);
       }
