@@ -94,7 +94,7 @@ def hadoop(bench: Bench) -> None:
     target = fact_target(bench, file)
     peers.setup("need_java")
     peers.setup("quietly", "mvn", "-B", "-f", "client/hadoop", "package")
-    job = peers.java("HadoopLoad", ADAPTER, *JARS)
+    job = peers.java("HadoopLoad", ADAPTER, *JARS, "commons-logging:commons-logging:1.2")
     where = (split(bench, file, 2)[0].parent, bench.folder(), target.table)
 
     def side(name: str, way: str, *fields: str) -> Side:
