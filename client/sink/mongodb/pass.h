@@ -4,7 +4,8 @@
 #include "client/sink/mongodb/documents.h"
 
 enum {
-    LANES = 3 /* the server gives each connection one thread */
+    /* The server gives each connection one thread; more than two contend for the same pages. */
+    LANES = 2
 };
 
 /* A row whose write ended an earlier transaction. */
