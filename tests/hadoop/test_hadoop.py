@@ -34,11 +34,10 @@ ADD_TO_SUMS = {
     "mapred.output.committer.class": "dimid.hadoop.Publisher$MapredCommitter",
 }
 
-# What each attempt of a Streaming task does is up to the file named for it.
+# Each file plan/TASK.FAULT befalls one attempt, so none succeeds before all are taken.
 FAULTY_TASK = """
 load() { dimid/bin/dimid load sums -c dimid.conf --columns platform_name,k,n --add n --prepare; }
-attempt=$mapreduce_task_partition.${mapreduce_task_attempt_id##*_}
-befalls() { mv "$1/plan/$attempt.$2" "$1/notes/$2"; }
+befalls() { mv "$1/plan/$mapreduce_task_partition.$2" "$1/notes/$2"; }
 if befalls "$1" before; then exit 1; fi
 if befalls "$1" during; then head -n 100 | load; exit 1; fi
 if befalls "$1" after; then load; exit 1; fi
@@ -247,8 +246,8 @@ def test_failed_and_speculative_streaming_attempts_add_nothing(w, cluster):
     # More than the pipe holds, or a task that stalls would seem to be all but done.
     rows = terms(3, 200_000)
     w.write("in/0", lines(rows))
-    for attempt in ("0.0.stall", "1.0.before", "1.1.during", "1.2.after"):
-        w.write(f"plan/{attempt}", "")
+    for fault in ("0.stall", "1.before", "1.during", "1.after"):
+        w.write(f"plan/{fault}", "")
     files = f"{config_to_ship(w)},{w.write('task.sh', FAULTY_TASK)}"
     job = ["-input", f"file:{w.folder}/in", "-output", "parts", "-numReduceTasks", 0]
     job += ["-mapper", f"sh task.sh {w.folder}"]
