@@ -39,10 +39,6 @@ const struct option_spec table_option_specs[] = {
     {"type", OPTION_REPEATED, TABLE(type), "COLUMN=TYPE",
      "with --to: string, int, long, double, date, datetime..."},
     {"ignore", OPTION_LIST, TABLE(ignore), "FIELD,...", "leave these fields out"},
-    {"round", OPTION_FLAG, TABLE(style.round), NULL, "round values that have too many digits"},
-    {"date-order", OPTION_CHOICE, TABLE(style.date_order), "auto|dmy|mdy",
-     "how to read 01/02/2027"},
-    {"decimal", OPTION_CHOICE, TABLE(style.decimal), "auto|point|comma", "how to read 1,234"},
-    {"binary", OPTION_CHOICE, TABLE(style.binary), "raw|hex|base64", "how bytes are spelled"},
+    VALUE_STYLE_OPTIONS(TABLE(style)),
     {0},
 };

@@ -3,17 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-const struct option_spec value_style_specs[] = {
-    {"date-order", OPTION_CHOICE, offsetof(struct value_style, date_order), "auto|dmy|mdy",
-     "how to read a date like 01/02/2027"},
-    {"decimal", OPTION_CHOICE, offsetof(struct value_style, decimal), "auto|point|comma",
-     "the mark that starts a fraction, which settles 1,234"},
-    {"binary", OPTION_CHOICE, offsetof(struct value_style, binary), "raw|hex|base64",
-     "how values for binary columns are spelled"},
-    {"round", OPTION_FLAG, offsetof(struct value_style, round), NULL,
-     "let a column round a number or a time"},
-    {0},
-};
+const struct option_spec value_style_specs[] = {VALUE_STYLE_OPTIONS(0), {0}};
 
 static const struct {
     dimid_status (*parse)(const struct parse *parse, dimid_error *err);

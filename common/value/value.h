@@ -55,6 +55,18 @@ struct value_style {
     bool doubts_point; /* the input hints at decimal commas, so that 1.234 is ambiguous too */
 };
 
+/* Its options, as rows for a table whose struct has a value_style at the offset `at`. */
+// clang-format off
+#define VALUE_STYLE_OPTIONS(at)                                                                    \
+    {"date-order", OPTION_CHOICE, (at) + offsetof(struct value_style, date_order), "auto|dmy|mdy", \
+     "how to read a date like 01/02/2027"},                                                        \
+    {"decimal", OPTION_CHOICE, (at) + offsetof(struct value_style, decimal), "auto|point|comma",   \
+     "the mark that starts a fraction, which settles 1,234"},                                      \
+    {"binary", OPTION_CHOICE, (at) + offsetof(struct value_style, binary), "raw|hex|base64",       \
+     "how values for binary columns are spelled"},                                                 \
+    {"round", OPTION_FLAG, (at) + offsetof(struct value_style, round), NULL,                       \
+     "let a column round a number or a time"}
+// clang-format on
 extern const struct option_spec value_style_specs[];
 
 /* A value that the column would refuse, truncate or round is DIMID_BAD_DATA; the message shows the
