@@ -26,6 +26,15 @@ as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
+# Takes turns with any other ./dev, where apt itself would fail.
+apt_get() {
+    mkdir -p "$CACHE"
+    {
+        flock 9
+        as_root env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300 "$@" 9>&-
+    } 9>"$CACHE/apt.lock"
+}
+
 # need_packages PACKAGE... installs those that are missing.
 need_packages() {
     local package missing=() installed
@@ -36,9 +45,8 @@ need_packages() {
     done
     ((${#missing[@]})) || return 0
     heading "Installing ${missing[*]}"
-    as_root apt-get -qq update
-    quietly as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-        -o DPkg::Lock::Timeout=300 "${missing[@]}"
+    apt_get -qq update
+    quietly apt_get install -y --no-install-recommends "${missing[@]}"
 }
 
 need_base_packages() {

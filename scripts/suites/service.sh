@@ -5,7 +5,7 @@ source scripts/lib.sh
 # The package is unpacked and not installed, as installing it would start a server.
 unpack_promtool() {
     local package=promtool
-    as_root apt-get -qq update
+    apt_get -qq update
     apt-cache show promtool >/dev/null 2>&1 || package=prometheus
     mkdir -p "$1" && cd "$1" && apt-get download "$package" && dpkg-deb -x ./*.deb .
 }

@@ -42,7 +42,8 @@ def test_ids_survive_restarts_of_either_server(sandbox, empty_warehouse):
 def test_no_account_lets_anybody_in_without_the_password(database):
     assert stat.S_IMODE(database.folder.stat().st_mode) == 0o700
     for user in ["root", "mysql", "dimid", "anybody"]:
-        with pytest.raises(pymysql.OperationalError, match="denied"):
+        # For an unknown user MySQL plays a login method chosen by chance, even one that is off.
+        with pytest.raises(pymysql.OperationalError, match=r"denied|Plugin .* is not loaded"):
             pymysql.connect(host=database.host, port=database.port, user=user)
 
 
