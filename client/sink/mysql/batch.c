@@ -194,7 +194,7 @@ static void bind_rows(struct batch *batch, size_t first, size_t count)
             const struct batch_column *column = &batch->columns[i];
             union cell *cell = &column->cells[row];
             bind->buffer_type = column->type;
-            bind->is_unsigned = column->is_unsigned;
+            bind->is_unsigned = (char)column->is_unsigned;
             bind->buffer = is_number(column) ? (void *)cell : cell->text;
             bind->length = &column->sizes[row];
             bind->is_null = (void *)&column->is_null[row];
