@@ -186,6 +186,15 @@ def test_a_sum_is_exact_or_refused(replicated):
     assert m.documents()[3]["d"] == Decimal128("0.30")
 
 
+def test_a_rejected_row_adds_to_none_of_the_documents_that_it_matches(replicated):
+    m = replicated
+    stored = [("a", 1), ("a", "text"), ("a", 2), ("b", 1), ("b", 2)]
+    m.c.insert_many({"_id": at, "k": k, "n": n} for at, (k, n) in enumerate(stored))
+    options = ("--mode", "update", "--key", "k", "--add", "n", "--rejects", "r")
+    assert counts(m.load("k,n\na,10\nb,10\n", *options)) == [2, 1, 0, 1]
+    assert [document["n"] for document in m.documents("_id")] == [1, "text", 2, 11, 12]
+
+
 MERGES = {
     "replace": lambda old, new: new,
     "add": lambda old, new: old + new,

@@ -181,12 +181,15 @@ static dimid_status on_found(void *context, struct document_row *row, const bson
                              dimid_error *err)
 {
     struct round *round = context;
+    bool has_matched = row->state == ROW_FOUND;
     row->state = ROW_FOUND;
     row->collision = NULL;
     if (round->batch->shape->layout->mode != MODE_INSERT)
-        return update_document(round, row, document, err);
-    if (!is_own(round, row, document))
+        TRY(update_document(round, row, document, err));
+    else if (!is_own(round, row, document))
         row->problem = "duplicate key: the collection already has it, and --mode is insert";
+    /* A refused row must add to no document, so a transaction starts over without it. */
+    round->batch->is_broken |= has_matched && row->problem;
     return DIMID_OK;
 }
 
