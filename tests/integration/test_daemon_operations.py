@@ -11,6 +11,7 @@ from http.client import HTTPConnection
 from threading import Event
 
 import pytest
+from jobs import day, launch, tsv
 
 from harness import ROOT, Database, Warehouse, wait_until
 from harness.certificates import Authority
@@ -188,14 +189,15 @@ def test_the_documented_grants_are_enough(w, request):
     page = (ROOT / "docs/operations.md").read_text()
     grants = re.search(r"```sql\n(.*?)```", page, re.DOTALL)[1].replace("report.", f"{w.name}.")
     configs = {}
-    for role in ("dimidd", "loader"):
+    for role in ("dimidd", "loader", "reader"):
         user = f"{role}_{w.name}"
         w.sql(f"CREATE USER {user} IDENTIFIED BY '{w.password}'")
         request.addfinalizer(lambda user=user: w.database.sql(f"DROP USER {user}"))
         grants = re.sub(rf"TO {role};", f"TO {user};", grants)
         url = w.url().replace(f"//{w.name}@", f"//{user}@")
         configs[role] = w.config_with(f"[warehouse]\nurl = {url}")
-    w.sql(grants)
+    for_loads, for_jobs = grants.split("-- dimid run")
+    w.sql(for_loads.strip())
     w.configure(configs["dimidd"].read_text())
 
     rows = "platform_name\tdate\tactive_users\nweb\t2027-01-02\t5\n"
@@ -207,6 +209,15 @@ def test_the_documented_grants_are_enough(w, request):
     w.dimid("load", "stats_user", *refused, stdin=rows, config=configs["loader"])
     assert w.value("SELECT active_users FROM stats_user") == 15
     assert w.dimid("list", "platform").lines[1:] == ["1\tweb"]
+
+    w.sql(f"-- {for_jobs}".strip())
+    events = [launch(0, "ann"), launch(1, "bob")]
+    record = '{"header": {"app_token": "a", "user_id": "ann", "commit_time": 1}}'
+    for on in (day(1), day(0)):
+        w.dimid("run", "users", "-d", on, stdin=tsv(events), config=configs["loader"])
+        w.dimid("run", "first-seen", "-d", on, stdin=record, config=configs["loader"])
+    figures = w.dimid("report", "--csv", config=configs["reader"]).lines
+    assert f"browser,{day(1)},all,Chrome,all,1,1,2" in figures
 
 
 @pytest.mark.threads
