@@ -57,6 +57,11 @@ static dimid_status read_days(struct run_options *options, const struct config *
                               dimid_error *err)
 {
     struct job_days *days = &options->days;
+    /* Not quoted, as it may hold a password. */
+    if (options->to && strstr(options->to, "://"))
+        return fail(err, DIMID_USAGE,
+                    "a job publishes to the warehouse only, never to MongoDB; here --to is the "
+                    "last day of a range");
     if (options->day && (options->from || options->to))
         return fail(err, DIMID_USAGE, "give -d, or --from and --to, but not both");
     if (!options->from != !options->to)

@@ -75,10 +75,56 @@ dimid_status facts_find_columns(struct db *db, const struct job *job, const stru
     return DIMID_OK;
 }
 
+static int decimals(const struct column *column)
+{
+    return column->type == COLUMN_DECIMAL ? column->scale : 0;
+}
+
+/* The server adds totals up, and rounds them even in strict mode. */
+static dimid_status check_total(const struct facts *facts, size_t index, dimid_error *err)
+{
+    const struct measure *totalled = facts->job->measures[index].totalled;
+    const struct column *total = facts->measures[index];
+    const struct column *daily = facts->measures[totalled - facts->job->measures];
+    if (totalled->kind != MEASURE_SUM || decimals(total) >= decimals(daily))
+        return DIMID_OK;
+    return fail(err, DIMID_USAGE, "%s is %s, and would round the total of %s, which is %s",
+                total->name, total->declared, daily->name, daily->declared);
+}
+
+static dimid_status check_blank(const struct facts *facts, const struct measure *measure,
+                                const struct column *column, dimid_error *err)
+{
+    if (facts_are_disposable(facts) || !column->required ||
+        strcmp(facts_blank(measure, column), "DEFAULT") != 0)
+        return DIMID_OK;
+    return fail(err, DIMID_USAGE,
+                "a rerun could not empty %s in a row without events; allow NULL in that column, "
+                "or give it a default",
+                column->name);
+}
+
+static dimid_status check_measures(const struct facts *facts, dimid_error *err)
+{
+    for (size_t m = 0; m < facts->job->measure_count; m++) {
+        const struct measure *measure = &facts->job->measures[m];
+        if (!facts->measures[m])
+            continue;
+        if (measure->totalled)
+            TRY(check_total(facts, m, err));
+        TRY(check_blank(facts, measure, facts->measures[m], err));
+        for (size_t c = 0; c < measure->companion_count; c++)
+            TRY(check_blank(facts, measure, facts->companions[c], err));
+    }
+    return DIMID_OK;
+}
+
 dimid_status facts_describe(struct db *db, const struct job *job, const struct job_table *spec,
                             struct arena *arena, struct facts *facts, dimid_error *err)
 {
     TRY(facts_find_columns(db, job, spec, arena, facts, err));
+    if (check_measures(facts, err) != DIMID_OK)
+        return error_context(err, "%s: [table %s]", job->name, spec->name);
     if (facts->key)
         return DIMID_OK;
     AUTO(buf_free) struct buf columns = {0};
@@ -127,6 +173,11 @@ bool facts_hold(const struct facts *facts, enum measure_kind kind)
         if (facts->measures[m] && facts->job->measures[m].kind == kind)
             return true;
     return false;
+}
+
+bool facts_are_disposable(const struct facts *facts)
+{
+    return facts->owns_rows && !facts->created && !facts_hold(facts, MEASURE_TOTAL);
 }
 
 void facts_on_days(const struct facts *facts, const char *days, struct buf *sql)

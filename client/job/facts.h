@@ -26,7 +26,7 @@ MUST_CHECK dimid_status facts_describe(struct db *db, const struct job *job,
                                        const struct job_table *spec, struct arena *arena,
                                        struct facts *facts, dimid_error *err);
 
-/* The same, but `key` may stay NULL. */
+/* The same, but it only finds the columns, and `key` may stay NULL. */
 MUST_CHECK dimid_status facts_find_columns(struct db *db, const struct job *job,
                                            const struct job_table *spec, struct arena *arena,
                                            struct facts *facts, dimid_error *err);
@@ -37,6 +37,9 @@ MUST_CHECK dimid_status facts_narrow(struct db *db, struct facts *facts, struct 
                                      dimid_error *err);
 
 bool facts_hold(const struct facts *facts, enum measure_kind kind);
+
+/* Whether a rerun can start by deleting the rows, which hold nothing that must outlast it. */
+bool facts_are_disposable(const struct facts *facts);
 
 /* Appends the condition that a row of `fact` is of one of `days`, a list of SQL literals. */
 void facts_on_days(const struct facts *facts, const char *days, struct buf *sql);

@@ -80,19 +80,13 @@ static dimid_status list_days(const struct job_step *step, struct db *db, const 
     return buf_check(list, err);
 }
 
-/* Whether a rerun can start by deleting the rows, which hold nothing that must outlast it. */
-static bool is_disposable(const struct facts *facts)
-{
-    return facts->owns_rows && !facts->created && !facts_hold(facts, MEASURE_TOTAL);
-}
-
 static dimid_status clear_days(const struct facts *facts, struct db *db, const char *days,
                                dimid_error *err)
 {
     AUTO(buf_free) struct buf where = {0};
     AUTO(buf_free) struct buf blanks = {0};
     facts_on_days(facts, days, &where);
-    if (is_disposable(facts))
+    if (facts_are_disposable(facts))
         return db_exec(db, err, "DELETE fact FROM %I fact WHERE %b", facts->table.name, &where);
 
     for (size_t m = 0; m < facts->job->measure_count; m++) {
@@ -108,21 +102,37 @@ static dimid_status clear_days(const struct facts *facts, struct db *db, const c
     return db_exec(db, err, "UPDATE %I fact SET %b WHERE %b", facts->table.name, &blanks, &where);
 }
 
+static bool counts_every_event(const struct facts *facts)
+{
+    for (size_t m = 0; m < facts->job->measure_count; m++) {
+        const struct measure *measure = &facts->job->measures[m];
+        if (facts->measures[m] && measure->kind == MEASURE_COUNT && measure->field == NO_NAME &&
+            measure->filter.count == 0)
+            return true;
+    }
+    return false;
+}
+
 /* So that a table ends up the same whatever was run before. Only a count tells a row without
- * events from one whose sums happen to be 0. */
+ * events from one whose sums happen to be 0, and only a count of every event tells a column's
+ * default from a real minimum. */
 static dimid_status drop_blank_rows(const struct facts *facts, struct db *db, const char *days,
                                     dimid_error *err)
 {
-    if (!facts->owns_rows || is_disposable(facts) ||
+    if (!facts->owns_rows || facts_are_disposable(facts) ||
         !(facts_hold(facts, MEASURE_COUNT) || facts_hold(facts, MEASURE_DISTINCT)))
         return DIMID_OK;
     AUTO(buf_free) struct buf where = {0};
     facts_on_days(facts, days, &where);
     for (size_t m = 0; m < facts->job->measure_count; m++) {
         const struct column *column = facts->measures[m];
-        const char *blank = column ? facts_blank(&facts->job->measures[m], column) : "DEFAULT";
+        if (!column)
+            continue;
+        const char *blank = facts_blank(&facts->job->measures[m], column);
         if (strcmp(blank, "DEFAULT") != 0)
             sql_append(&where, " AND fact.%I <=> %s", column->name, blank);
+        else if (!counts_every_event(facts))
+            return DIMID_OK;
     }
     return db_exec(db, err, "DELETE fact FROM %I fact WHERE %b", facts->table.name, &where);
 }

@@ -12,8 +12,11 @@ enum {
     USUAL_DIGITS = 13 /* from 2001 to 2286 */
 };
 
-static const struct column milliseconds = {
-    .name = "time", .declared = "bigint", .type = COLUMN_INTEGER, .min = 0, .max = LAST_MS};
+static const struct column milliseconds = {.name = "time",
+                                           .declared = "epoch milliseconds",
+                                           .type = COLUMN_INTEGER,
+                                           .min = 0,
+                                           .max = LAST_MS};
 
 dimid_status timeline_make(struct timeline *timeline, const struct job_days *days,
                            const struct value_style *style, struct arena *arena, dimid_error *err)

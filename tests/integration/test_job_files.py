@@ -201,6 +201,39 @@ def test_a_sum_is_exact_to_38_digits_and_refused_past_them(w):
     assert str(w.value("SELECT n FROM sums")) == "1" + "0" * 20 + ".000000000000000001"
 
 
+def daily_job(w, columns, measures):
+    """A job without groups on the table `daily`, whose measures are `a` and `b`."""
+    w.sql(f"CREATE TABLE daily (day DATE PRIMARY KEY, created DATE, {columns})")
+    table = "[table daily]\nday = day\ncreated = created\nmeasures = a, b"
+    return w.write("daily.job", f"{measures}\n{table}")
+
+
+@pytest.mark.parametrize(
+    ("columns", "b", "cause"),
+    [
+        ("a DECIMAL(9, 2), b DECIMAL(9, 1)", "total = a", "would round the total of a"),
+        ("a DECIMAL(9, 2), b INT NOT NULL", "max = x", "could not empty b"),
+    ],
+)
+def test_a_column_that_cannot_hold_its_measure_is_refused_at_the_start(w, columns, b, cause):
+    job = daily_job(w, columns, f"[measure a]\nsum = x\n[measure b]\n{b}")
+    assert cause in w.dimid("run", job, stdin="x\n1\n", check=USAGE).stderr
+
+
+def test_a_row_whose_only_figure_is_a_maximum_is_kept(w):
+    measures = "[measure a]\ncount = *\nwhere = x=1\n[measure b]\nmax = x"
+    w.dimid("run", daily_job(w, "a INT, b INT NOT NULL DEFAULT 0", measures), stdin="x\n7\n")
+    assert w.sql("SELECT a, b FROM daily") == [(0, 7)]
+
+
+@pytest.mark.parametrize("days", [(), ("-d", day(0)), ("--from", day(0))])
+def test_a_job_refuses_mongodb_without_repeating_the_url(w, days):
+    url = f"mongodb://ann:secret@127.0.0.1:{w.free_port()}/shop"
+    message = w.dimid("run", "users", *days, "--to", url, check=USAGE, daemon=False).stderr
+    assert "never to MongoDB" in message
+    assert "secret" not in message
+
+
 def test_a_job_that_no_split_keeps_exact_cannot_be_prepared(w):
     job = w.write("shops.job", SHOPS_JOB)
     message = w.dimid("run", job, "--prepare", check=USAGE, daemon=False).stderr
