@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -118,6 +119,35 @@ dimid_status loading_start(struct loading *loading, dimid_error *err)
     return DIMID_OK;
 }
 
+static bool is_input(const struct names *inputs, const char *path)
+{
+    struct stat file;
+    struct stat input;
+    if (stat(path, &file) != 0)
+        return false;
+    for (size_t i = 0; i < size_max(inputs->count, 1); i++) {
+        bool is_named = i < inputs->count && strcmp(inputs->items[i], "-") != 0;
+        if ((is_named ? stat(inputs->items[i], &input) : fstat(STDIN_FILENO, &input)) == 0 &&
+            input.st_dev == file.st_dev && input.st_ino == file.st_ino)
+            return true;
+    }
+    return false;
+}
+
+/* Corrected rejects may be the only copy of their rows, so they stay until they are committed. */
+static dimid_status open_rejects(struct loading *loading, dimid_error *err)
+{
+    TRY(rejects_open(loading->rejects_path, &loading->fields, &loading->rejects, err));
+    if (!is_input(&loading->request.inputs, loading->rejects_path))
+        return DIMID_OK;
+    rejects_close(&loading->rejects);
+    loading->reloaded_path = loading->rejects_path;
+    loading->rejects_path = arena_printf(&loading->cli->arena, "%s.new", loading->reloaded_path);
+    if (!loading->rejects_path)
+        return fail_memory(err);
+    return rejects_open(loading->rejects_path, &loading->fields, &loading->rejects, err);
+}
+
 dimid_status loading_open_source(struct loading *loading, const struct source_request *request,
                                  dimid_error *err)
 {
@@ -135,9 +165,7 @@ dimid_status loading_open_source(struct loading *loading, const struct source_re
     for (; fields->count < wanted->count; fields->count++)
         if (source_has(loading->source, fields->count))
             fields->items[fields->count] = wanted->items[fields->count];
-    if (!loading->rejects_path)
-        return DIMID_OK;
-    return rejects_open(loading->rejects_path, fields, &loading->rejects, err);
+    return loading->rejects_path ? open_rejects(loading, err) : DIMID_OK;
 }
 
 void loading_take_rejects(struct loading *loading)
@@ -172,9 +200,15 @@ dimid_status loading_commit(struct loading *loading, dimid_status status, dimid_
         status = dimid_writer_commit(loading->writer, &loading->summary, err);
     progress_clear(&loading->progress);
     dimid_error unsaved;
-    if (status == DIMID_BAD_DATA && writer_rejected(loading->writer) &&
-        save_rejects(loading, &unsaved) != DIMID_OK)
-        cli_note("%s", unsaved.message);
+    if (status == DIMID_BAD_DATA && writer_rejected(loading->writer)) {
+        if (save_rejects(loading, &unsaved) != DIMID_OK)
+            cli_note("%s", unsaved.message);
+        else if (loading->reloaded_path)
+            cli_note("bad rows are in %s", loading->rejects_path);
+    }
+    if (status == DIMID_OK && loading->summary.outcome == DIMID_WRITTEN && loading->reloaded_path &&
+        rename(loading->rejects_path, loading->reloaded_path) == 0)
+        loading->rejects_path = loading->reloaded_path;
     return status;
 }
 

@@ -106,3 +106,19 @@ def test_lines_are_named_by_their_own_file(w):
     w.write("b.tsv", "k\tv\n\n\n1\t100\n")
     w.dimid("load", "t", "a.tsv", "b.tsv", "--add=v", "--rejects=bad.csv")
     assert set(rejected_lines(w)) == {"a.tsv:2", "b.tsv:4"}
+
+
+def test_corrected_rejects_stay_until_their_rows_are_committed(w):
+    w.sql("CREATE TABLE t (k INT PRIMARY KEY, v INT)")
+    load(w, "t", tsv("k v", [(1, 1), (2, "bad"), (3, "typo")]), "--rejects=bad.csv")
+    file = w.folder / "bad.csv"
+    corrected = file.read_bytes().replace(b"typo", b"33")
+    file.write_bytes(corrected)
+    again = ("load", "t", "bad.csv", "--rejects=bad.csv")
+    for option, code in [("--dry-run", 0), ("--max-rejects=0", 65)]:
+        assert "bad rows are in bad.csv.new" in w.dimid(*again, option, check=code).stderr
+        assert file.read_bytes() == corrected
+    w.dimid(*again)
+    assert w.sql("SELECT * FROM t ORDER BY k") == [(1, 1), (3, 33)]
+    assert len(file.read_bytes().splitlines()) == 2
+    assert not (w.folder / "bad.csv.new").exists()
