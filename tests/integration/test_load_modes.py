@@ -154,3 +154,11 @@ def test_names_stay_names_in_sql(w):
     for mode in ("upsert", "update"):
         load(w, "a`%s;", tsv("key v`$s%I", [(1, "'); --" + mode)]), "--mode", mode)
     assert w.sql("SELECT * FROM `a``%s;`") == [(1, "'); --update")]
+
+
+def test_a_server_that_logs_statements_takes_loads(w):
+    w.sql(PLAIN)
+    w.database.set_global(binlog_format="STATEMENT")
+    for mode in ("upsert", "update"):
+        load(w, "t", tsv("k v", [(k, 1) for k in range(3)]), "--add=v", "--mode", mode)
+    assert rows(w, "v") == [(2,)] * 3

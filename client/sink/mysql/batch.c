@@ -59,7 +59,8 @@ static bool can_bind_arrays(const struct db *db)
 dimid_status batch_open(struct batch *batch, struct session *session, const struct layout *layout,
                         const struct insertion *insertion, dimid_error *err)
 {
-    *batch = (struct batch){session, layout, insertion, can_bind_arrays(&session->db)};
+    *batch = (struct batch){session, layout, insertion,
+                            !session->refuses_arrays && can_bind_arrays(&session->db)};
     struct arena *arena = &batch->arena;
     size_t width = batch->width = layout->count + (insertion->position_column != NULL);
     size_t rows = batch->capacity = batch_step(

@@ -7,6 +7,7 @@
 struct session {
     struct db db;
     size_t max_packet;
+    bool refuses_arrays; /* as MariaDB does while its binary log records statements */
 };
 
 /* ledger.c */
