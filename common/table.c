@@ -158,13 +158,17 @@ dimid_status table_describe(struct db *db, const char *name, struct arena *arena
     TRY(db_select(db, &rows, err,
                   "SELECT t.table_name, t.engine,"
                   " (SELECT e.transactions = 'YES' FROM information_schema.engines e"
-                  "  WHERE e.engine = t.engine)"
+                  "  WHERE e.engine = t.engine),"
+                  " (SELECT COUNT(*) FROM information_schema.triggers"
+                  "  WHERE event_object_schema = DATABASE() AND event_object_table = %S"
+                  "  AND action_timing = 'BEFORE' AND event_manipulation = 'INSERT')"
                   " FROM information_schema.tables t"
                   " WHERE t.table_schema = DATABASE() AND t.table_name = %S",
-                  name));
+                  name, name));
     if (!db_next(&rows))
         return fail(err, DIMID_NOT_FOUND, "there is no table '%s', or no grant on it", name);
-    *table = (struct table){.can_roll_back = db_signed(&rows, 2)};
+    *table = (struct table){.can_roll_back = db_signed(&rows, 2),
+                            .triggers_before_insert = db_signed(&rows, 3)};
     TRY(copy_cell(&rows, 0, arena, &table->name, err));
     TRY(copy_cell(&rows, 1, arena, &table->engine, err));
     TRY(read_columns(db, arena, table, err));

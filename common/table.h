@@ -51,6 +51,7 @@ struct table {
     const char *name;
     const char *engine; /* NULL for a view */
     bool can_roll_back;
+    bool triggers_before_insert; /* as far as this account may see triggers */
     struct column *columns;
     size_t column_count;
     struct table_key *keys;

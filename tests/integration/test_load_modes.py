@@ -156,6 +156,28 @@ def test_names_stay_names_in_sql(w):
     assert w.sql("SELECT * FROM `a``%s;`") == [(1, "'); --update")]
 
 
+@pytest.mark.parametrize(
+    ("column", "value"), [("DOUBLE AS (n / d) STORED", 0.2), ("INT UNSIGNED AS (d - n)", 8)]
+)
+def test_a_generated_column_is_judged_on_the_merged_row(w, column, value):
+    w.sql(
+        f"CREATE TABLE t (k INT PRIMARY KEY, n INT, d INT DEFAULT 0, g {column});"
+        "INSERT INTO t (k, n, d) VALUES (1, 1, 10)"
+    )
+    summary = load(w, "t", tsv("k n", [(1, 1), (2, 1)]), "--add=n", "--rejects=bad.csv")
+    assert counts(summary) == (2, 1, 0, 1)
+    assert rows(w) == [(1, 2, 10, value)]
+
+
+def test_an_insert_trigger_leaves_rows_that_exist_alone(w):
+    w.sql(
+        f"{PLAIN}; INSERT INTO t VALUES (1, 10, 9);"
+        "CREATE TRIGGER bonus BEFORE INSERT ON t FOR EACH ROW SET NEW.v = NEW.v + 100"
+    )
+    load(w, "t", tsv("k v", [(1, 1), (2, 2)]), "--add=v")
+    assert rows(w, "k, v") == [(1, 11), (2, 102)]
+
+
 def test_a_server_that_logs_statements_takes_loads(w):
     w.sql(PLAIN)
     w.database.set_global(binlog_format="STATEMENT")

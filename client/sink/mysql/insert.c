@@ -18,8 +18,13 @@ struct parcel {
     dimid_error error;
 };
 
-static bool is_raised_before_matching(unsigned code)
+/* Generated columns too are first worked out for the row as it would be inserted, with defaults for
+ * what the input leaves out, and they can fail in any way. */
+static bool is_raised_before_matching(const struct table *table, unsigned code)
 {
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].generated)
+            return true;
     return code == ER_BAD_NULL_ERROR || code == ER_SIGNAL_EXCEPTION ||
            code == MARIADB_CONSTRAINT_FAILED || code == MYSQL_CHECK_VIOLATED;
 }
@@ -34,7 +39,7 @@ static dimid_status send_batch(struct batch *batch, struct feed *feed, bool *sto
         dimid_status status = batch_send(batch, range.first, range.size, &code, err);
         if (status != DIMID_OK && (status != DIMID_BAD_DATA || !code))
             return status;
-        if (stopped_at && is_raised_before_matching(code)) {
+        if (stopped_at && code && is_raised_before_matching(batch->layout->table, code)) {
             *stopped_at = batch->positions[range.first];
             *stopped = true;
             break;

@@ -19,6 +19,9 @@ static bool is_among(const struct layout *layout, size_t count, const char *name
 static bool upserts_directly(const struct layout *layout)
 {
     const struct table *table = layout->table;
+    /* It fires that trigger for rows that exist too, and merges what the trigger made of them. */
+    if (table->triggers_before_insert)
+        return false;
     /* A second unique key could make it update the wrong row. */
     size_t unique_keys = 0;
     for (size_t i = 0; i < table->key_count; i++)
