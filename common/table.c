@@ -175,6 +175,12 @@ dimid_status table_describe(struct db *db, const char *name, struct arena *arena
     return read_keys(db, arena, table, err);
 }
 
+bool column_ignores_trailing_spaces(const struct column *column)
+{
+    const char *name = column->type == COLUMN_TEXT ? column->collation : NULL;
+    return name && !strstr(name, "_nopad_") && !strstr(name, "_0900_");
+}
+
 const struct column *table_column(const struct table *table, const char *name)
 {
     for (size_t i = 0; i < table->column_count; i++)

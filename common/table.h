@@ -62,6 +62,9 @@ struct table {
 MUST_CHECK dimid_status table_describe(struct db *db, const char *name, struct arena *arena,
                                        struct table *table, dimid_error *err);
 
+/* Whether its collation takes a text for the same with spaces after it. */
+bool column_ignores_trailing_spaces(const struct column *column);
+
 /* In any letter case; NULL if there is none. */
 const struct column *table_column(const struct table *table, const char *name);
 

@@ -35,8 +35,11 @@ struct intake {
 static void read_collation(struct lane *lane, const struct column *column)
 {
     const char *name = column->type == COLUMN_TEXT ? column->collation : NULL;
-    lane->ignores_trailing_spaces = name && !strstr(name, "_nopad_") && !strstr(name, "_0900_");
-    lane->needs_weights = name && !g_str_has_suffix(name, "_bin");
+    bool has_spellings =
+        column->type == COLUMN_OTHER &&
+        g_strv_contains((const char *const[]){"uuid", "inet4", "inet6", NULL}, column->declared);
+    lane->ignores_trailing_spaces = column_ignores_trailing_spaces(column);
+    lane->needs_weights = has_spellings || (name && !g_str_has_suffix(name, "_bin"));
 }
 
 dimid_status intake_open(dimid_target *target, dimid_error *err)

@@ -178,6 +178,21 @@ def test_an_insert_trigger_leaves_rows_that_exist_alone(w):
     assert rows(w, "k, v") == [(1, 11), (2, 102)]
 
 
+def test_an_update_loses_no_term_to_another_spelling_of_its_key(w):
+    spellings = {"VARCHAR(9) COLLATE utf8mb4_unicode_ci": ["a", "a\u00a0", "A\u3000 "]}
+    if w.database.is_mariadb:
+        uuid = "123e4567-e89b-12d3-a456-426655440000"
+        spellings["UUID"] = [uuid, uuid.upper(), uuid.replace("-", "")]
+        spellings["INET6"] = ["::1", "0::1", "::0001"]
+    for declared, keys in spellings.items():
+        w.sql(f"DROP TABLE IF EXISTS t; CREATE TABLE t (k {declared} PRIMARY KEY, n INT)")
+        w.sql("INSERT INTO t VALUES (%s, 0)", keys[0])
+        text = tsv("k n", [(key, 1) for key in [*keys, "other"]])
+        summary = load(w, "t", text, "--mode=update", "--add=n", "--rejects=bad.csv")
+        assert counts(summary) == (4, 1, 2, 1)
+        assert rows(w) == [(keys[0], 3)]
+
+
 def test_a_server_that_logs_statements_takes_loads(w):
     w.sql(PLAIN)
     w.database.set_global(binlog_format="STATEMENT")

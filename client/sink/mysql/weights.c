@@ -9,8 +9,18 @@ enum {
     LONGEST_VARCHAR = 4000
 };
 
-static dimid_status ask(struct db *db, const struct column *column, const struct buf *json,
-                        struct db_rows *rows, dimid_error *err)
+/* A UUID or an address has many spellings. The server's own stands for them all. */
+static dimid_status ask_spellings(struct db *db, const struct column *column,
+                                  const struct buf *json, struct db_rows *rows, dimid_error *err)
+{
+    return db_select(db, rows, err,
+                     "SELECT n, CAST(v AS %s) FROM JSON_TABLE(%T, '$[*]' COLUMNS"
+                     " (n FOR ORDINALITY, v LONGTEXT CHARACTER SET utf8mb4 PATH '$')) j",
+                     column->declared, buf_text(json));
+}
+
+static dimid_status ask_weights(struct db *db, const struct column *column, const struct buf *json,
+                                struct db_rows *rows, dimid_error *err)
 {
     AUTO(buf_free) struct buf type = {0};
     AUTO(buf_free) struct buf fits = {0};
@@ -22,10 +32,14 @@ static dimid_status ask(struct db *db, const struct column *column, const struct
                    " WHERE CAST(CONVERT(CONVERT(v USING %I) USING utf8mb4) AS BINARY) ="
                    " CAST(v AS BINARY)",
                    column->charset);
+    /* A collation that pads also ignores what weighs as a space at the end, such as U+00A0. */
+    const char *padding = column_ignores_trailing_spaces(column) ? "' '" : "''";
     return db_select(db, rows, err,
-                     "SELECT n, WEIGHT_STRING(CONVERT(v USING %I) COLLATE %I) FROM JSON_TABLE(%T,"
+                     "SELECT n, TRIM(TRAILING WEIGHT_STRING(CONVERT(%s USING %I) COLLATE %I)"
+                     " FROM WEIGHT_STRING(CONVERT(v USING %I) COLLATE %I)) FROM JSON_TABLE(%T,"
                      " '$[*]' COLUMNS (n FOR ORDINALITY, v %b CHARACTER SET utf8mb4 PATH '$')) j%b",
-                     column->charset, column->collation, buf_text(json), &type, &fits);
+                     padding, column->charset, column->collation, column->charset,
+                     column->collation, buf_text(json), &type, &fits);
 }
 
 dimid_status weigh_texts(struct session *session, const struct column *column, dimid_text *texts,
@@ -42,7 +56,8 @@ dimid_status weigh_texts(struct session *session, const struct column *column, d
         } while (end < count && json.size + texts[end].size < most_bytes);
         buf_byte(&json, ']');
         TRY(buf_check(&json, err));
-        TRY(ask(&session->db, column, &json, &rows, err));
+        TRY((column->collation ? ask_weights : ask_spellings)(&session->db, column, &json, &rows,
+                                                              err));
 
         while (db_next(&rows)) {
             size_t index = first + db_unsigned(&rows, 0) - 1;
