@@ -42,6 +42,13 @@ static dimid_status no_key(const struct layout *layout, dimid_error *err)
             return fail(err, DIMID_USAGE,
                         "the input fills no unique key of %s (key %s lacks the column %s); %s",
                         table->name, key->name, first_unfilled(layout, &key->columns), advice);
+    for (const struct table_key *key = table->keys; key < table->keys + table->key_count; key++)
+        if (key->is_unique)
+            return fail(
+                err, DIMID_USAGE,
+                "key %s of %s is on a prefix or an expression, and rows match only on whole "
+                "columns; %s",
+                key->name, table->name, advice);
     return fail(err, DIMID_USAGE, "%s has no primary or unique key to match rows on; %s",
                 table->name, advice);
 }

@@ -193,6 +193,11 @@ def test_an_update_loses_no_term_to_another_spelling_of_its_key(w):
         assert rows(w) == [(keys[0], 3)]
 
 
+def test_a_key_on_a_prefix_is_named_as_the_obstacle(w):
+    w.sql("CREATE TABLE t (k TEXT, PRIMARY KEY (k(9)))")
+    assert "key PRIMARY of t is on a prefix" in refused(w, "t", tsv("k", [("a",)]), code=64)
+
+
 def test_a_server_that_logs_statements_takes_loads(w):
     w.sql(PLAIN)
     w.database.set_global(binlog_format="STATEMENT")
