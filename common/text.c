@@ -38,6 +38,12 @@ bool text_is_utf8(dimid_text text)
     return true;
 }
 
+/* These reorder the rest of a line, such as the figures beside a name. */
+static bool sets_direction(gunichar c)
+{
+    return (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+}
+
 void text_printable(dimid_text text, char *out, size_t capacity)
 {
     size_t used = 0;
@@ -45,7 +51,7 @@ void text_printable(dimid_text text, char *out, size_t capacity)
     for (size_t at = 0; at < text.size && used + 4 < capacity;) {
         const char *next = text.data + at;
         gunichar c = g_utf8_get_char_validated(next, (gssize)(text.size - at));
-        if (g_unichar_validate(c) && !g_unichar_iscntrl(c)) {
+        if (g_unichar_validate(c) && !g_unichar_iscntrl(c) && !sets_direction(c)) {
             size_t size = (size_t)g_unichar_to_utf8(c, out + used);
             used += size;
             at += size;

@@ -13,7 +13,7 @@ HOSTILE = [
     "=1+1",
     "a;@b",
     'say "hi", x',
-    "\x1b[31mred\n\x9b",
+    "\x1b[31mred\n\x9b\u202e",
     "浏览器",
 ]
 
@@ -149,7 +149,7 @@ def test_names_stay_text_in_every_form(w):
     store(w, "2027-01-01", "all", (100, 0, 0))
     for rank, name in enumerate(HOSTILE):
         store(w, "2027-01-01", "all", (50 - rank, 0, 0), name)
-    escaped = [*HOSTILE[:4], r"\x1b[31mred\x0a\xc2\x9b", HOSTILE[5]]
+    escaped = [*HOSTILE[:4], r"\x1b[31mred\x0a\xc2\x9b\xe2\x80\xae", HOSTILE[5]]
 
     table = w.dimid("report", "--by", "browser").lines[3:]
     assert [row[0] for row in cells("\n".join(table))] == escaped
