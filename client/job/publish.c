@@ -137,6 +137,17 @@ static dimid_status drop_blank_rows(const struct facts *facts, struct db *db, co
     return db_exec(db, err, "DELETE fact FROM %I fact WHERE %b", facts->table.name, &where);
 }
 
+static dimid_status check_totals(struct job_step *step, struct db *db, const struct facts *facts,
+                                 dimid_error *err)
+{
+    for (size_t m = 0; m < step->job->measure_count; m++) {
+        struct total total = {db, facts, m, buf_terminated(&step->dates)};
+        if (facts->measures[m] && step->job->measures[m].totalled)
+            TRY(total_check_history(&total, step->first, err));
+    }
+    return totals_check_opening(db, facts, step->days.first, err);
+}
+
 static dimid_status before_rows(void *context, struct db *db, dimid_error *err)
 {
     struct job_step *step = context;
@@ -147,7 +158,7 @@ static dimid_status before_rows(void *context, struct db *db, dimid_error *err)
         AUTO(buf_free) struct buf days = {0};
         TRY(facts_describe(db, job, &job->tables[t], &step->arena, facts, err));
         if (!step->days.force)
-            TRY(totals_check_opening(db, facts, step->days.first, err));
+            TRY(check_totals(step, db, facts, err));
         TRY(facts_narrow(db, facts, &step->arena, err));
         TRY(list_days(step, db, facts, &days, err));
         TRY(clear_days(facts, db, buf_terminated(&days), err));

@@ -12,7 +12,7 @@ enum {
 struct job_days {
     int32_t first, last;
     bool allow_empty; /* a day may have no event at all */
-    bool force;       /* a day may lie before the opening of a total */
+    bool force;       /* a day may lie before a total's opening, or after unadopted totals */
 };
 
 static inline size_t job_day_count(const struct job_days *days)

@@ -57,29 +57,64 @@ dimid_status totals_check_opening(struct db *db, const struct facts *facts, int3
     return DIMID_OK;
 }
 
-dimid_status total_open(const struct total *total, dimid_error *err)
+static dimid_status check_in_use(const struct total *total, bool *is_in_use, dimid_error *err)
+{
+    AUTO(buf_free) struct buf subject = {0};
+    AUTO(db_rows_free) struct db_rows rows = {0};
+    append_subject(total, &subject);
+    TRY(db_select(
+        total->db, &rows, err,
+        "SELECT 1 FROM dimid_openings WHERE %b UNION ALL SELECT 1 FROM %I WHERE %b LIMIT 1",
+        &subject, DAYS_TABLE, &subject));
+    *is_in_use = db_next(&rows);
+    return DIMID_OK;
+}
+
+/* Appends what follows FROM in a query for the rows that hold a total, with their `date.day`. */
+static void append_history(const struct total *total, struct buf *sql)
 {
     const struct facts *facts = total->facts;
-    AUTO(buf_free) struct buf sql = {0};
+    sql_append(sql, "%I fact JOIN %s ON fact.%I = date.%s WHERE fact.%I <> 0", facts->table.name,
+               total->dates, facts->day->name, facts->spec->day_is_id ? "id" : "day",
+               total_column(total));
+}
+
+dimid_status total_check_history(const struct total *total, const char *first, dimid_error *err)
+{
+    bool is_in_use = false;
+    TRY(check_in_use(total, &is_in_use, err));
+    if (is_in_use)
+        return DIMID_OK;
     AUTO(buf_free) struct buf history = {0};
     AUTO(db_rows_free) struct db_rows rows = {0};
-    append_subject(total, &sql);
-    TRY(db_select(total->db, &rows, err,
-                  "SELECT 1 FROM dimid_openings WHERE %b UNION SELECT 1 FROM %I WHERE %b", &sql,
-                  DAYS_TABLE, &sql));
-    if (db_next(&rows))
+    append_history(total, &history);
+    TRY(db_select(total->db, &rows, err, "SELECT 1 FROM %b AND date.day < %S LIMIT 1", &history,
+                  first));
+    if (!db_next(&rows))
+        return DIMID_OK;
+    return fail(err, DIMID_USAGE,
+                "%s.%s holds totals before %s that no job published, and would start again from "
+                "zero; `dimid adopt --apply` lets those of `users` go on, and --force starts anew",
+                total->facts->table.name, total_column(total), first);
+}
+
+dimid_status total_open(const struct total *total, dimid_error *err)
+{
+    bool is_in_use = false;
+    TRY(check_in_use(total, &is_in_use, err));
+    if (is_in_use)
         return DIMID_OK;
 
-    sql_append(&history, "%I fact JOIN %s ON fact.%I = date.%s WHERE fact.%I <> 0",
-               facts->table.name, total->dates, facts->day->name,
-               facts->spec->day_is_id ? "id" : "day", total_column(total));
+    const struct facts *facts = total->facts;
+    AUTO(buf_free) struct buf history = {0};
+    append_history(total, &history);
     TRY(db_exec(total->db, err,
                 "INSERT INTO dimid_openings (target, measure, day)"
                 " SELECT %S, %S, MAX(date.day) + INTERVAL 1 DAY FROM %b HAVING COUNT(date.day) > 0",
                 facts->table.name, total_column(total), &history));
 
+    AUTO(buf_free) struct buf sql = {0};
     AUTO(buf_free) struct buf partition = {0};
-    sql.size = 0;
     for (size_t i = 1; i < facts->key_columns.count; i++) {
         const char *column = facts->key_columns.items[i];
         sql_append(&sql, "%s%S, fact.%I", i > 1 ? ", " : "", column, column);

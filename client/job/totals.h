@@ -18,6 +18,10 @@ struct total {
 MUST_CHECK dimid_status totals_check_opening(struct db *db, const struct facts *facts,
                                              int32_t first, dimid_error *err);
 
+/* Fails if a total that is not in use yet would pass over totals stored before the day `first`. */
+MUST_CHECK dimid_status total_check_history(const struct total *total, const char *first,
+                                            dimid_error *err);
+
 /* Records each key's last total as its opening. Does nothing if the total is in use already. */
 MUST_CHECK dimid_status total_open(const struct total *total, dimid_error *err);
 

@@ -271,3 +271,16 @@ def test_totals_go_on_from_an_adopted_warehouses_last(w):
     run(w, 1, [launch(1, "cy")], "--force")
     assert published(w)[day(1), "web"] == (1, 1, 100)
     assert totals(w)[day(3)] == 102
+
+
+@pytest.mark.parametrize(("remedy", "total"), [("adopt", 101), ("force", 1)])
+def test_totals_that_were_never_adopted_do_not_start_again_unnoticed(w, remedy, total):
+    rows = f"platform_name\tdate\ttotal_install_users\nweb\t{day(0)}\t100\n"
+    w.dimid("load", "stats_user", stdin=rows)
+    assert "adopt --apply" in run(w, 1, [launch(1, "ann")], check=USAGE).stderr
+    assert totals(w) == {day(0): 100}
+    if remedy == "adopt":
+        w.dimid("adopt", "--apply")
+    run(w, 1, [launch(1, "ann")], *["--force"] * (remedy == "force"))
+    run(w, 2, [visit(2, "ann")])
+    assert totals(w) == {day(0): 100, day(1): total, day(2): total}
