@@ -128,7 +128,8 @@ static dimid_status read_keys(struct db *db, struct arena *arena, struct table *
 {
     AUTO(db_rows_free) struct db_rows rows = {0};
     TRY(db_select(db, &rows, err,
-                  "SELECT index_name, seq_in_index, non_unique, column_name, sub_part"
+                  "SELECT index_name, seq_in_index, non_unique, column_name, sub_part,"
+                  " index_type = 'HASH'"
                   " FROM information_schema.statistics"
                   " WHERE table_schema = DATABASE() AND table_name = %S"
                   " AND index_type NOT IN ('FULLTEXT', 'SPATIAL')"
@@ -142,6 +143,7 @@ static dimid_status read_keys(struct db *db, struct arena *arena, struct table *
         if (!key || db_signed(&rows, 1) == 1) {
             key = &table->keys[table->key_count++];
             key->is_unique = !db_signed(&rows, 2);
+            key->is_hashed = db_signed(&rows, 5);
             TRY(copy_cell(&rows, 0, arena, &key->name, err));
         }
         dimid_text column = db_text(&rows, 3);

@@ -45,6 +45,7 @@ struct table_key {
     struct names columns;
     bool is_unique;
     bool is_partial; /* it covers a prefix of a column, or an expression */
+    bool is_hashed;  /* as MariaDB keeps a long key unique; no query can search it */
 };
 
 struct table {

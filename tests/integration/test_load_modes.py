@@ -2,6 +2,7 @@
 
 import pytest
 
+from harness import Database, Warehouse
 from harness.loads import counts, load, refused, tsv
 
 PLAIN = "CREATE TABLE t (k INT PRIMARY KEY, v INT, other INT DEFAULT 9)"
@@ -157,7 +158,7 @@ def test_names_stay_names_in_sql(w):
 
 
 @pytest.mark.parametrize(
-    ("column", "value"), [("DOUBLE AS (n / d) STORED", 0.2), ("INT UNSIGNED AS (d - n)", 8)]
+    ("column", "value"), [("DOUBLE AS (n / d) STORED", 0.2), ("INT UNSIGNED AS (d - n) STORED", 8)]
 )
 def test_a_generated_column_is_judged_on_the_merged_row(w, column, value):
     w.sql(
@@ -198,9 +199,28 @@ def test_a_key_on_a_prefix_is_named_as_the_obstacle(w):
     assert "key PRIMARY of t is on a prefix" in refused(w, "t", tsv("k", [("a",)]), code=64)
 
 
-def test_a_server_that_logs_statements_takes_loads(w):
+def test_a_server_that_logs_statements_takes_loads(tmp_path, request):
+    server = Database(tmp_path / "server", "--set=log_bin=log", "--set=binlog_format=STATEMENT")
+    request.addfinalizer(server.kill)
+    w = Warehouse(server, tmp_path / "warehouse")
+    request.addfinalizer(w.close)
+    w.dimid("init")
     w.sql(PLAIN)
-    w.database.set_global(binlog_format="STATEMENT")
     for mode in ("upsert", "update"):
         load(w, "t", tsv("k v", [(k, 1) for k in range(3)]), "--add=v", "--mode", mode)
     assert rows(w, "v") == [(2,)] * 3
+
+
+def test_an_upsert_on_a_long_unique_key_scans_the_table_once(w):
+    length = 2000 if w.database.is_mariadb else 700  # only MariaDB takes it, as a hash
+    w.sql(f"CREATE TABLE t (id SERIAL PRIMARY KEY, k VARCHAR({length}) UNIQUE, n INT)")
+    load(w, "t", tsv("k n", [(k, 1) for k in range(300)]), "--mode=insert")
+
+    def rows_read():
+        status = w.sql("SHOW GLOBAL STATUS LIKE 'Handler_read%'")
+        return sum(int(count) for _, count in status)
+
+    before = rows_read()
+    load(w, "t", tsv("k n", [(k, 1) for k in range(200, 400)]), "--add=n")
+    assert rows_read() - before < 20_000
+    assert w.sql("SELECT n, COUNT(*) FROM t GROUP BY n ORDER BY n") == [(1, 300), (2, 100)]

@@ -41,6 +41,8 @@ static bool has_index(const struct layout *layout)
 {
     const struct table *table = layout->table;
     for (const struct table_key *key = table->keys; key < table->keys + table->key_count; key++) {
+        if (key->is_hashed)
+            continue;
         size_t used = 0;
         while (used < key->columns.count &&
                is_among(layout, layout->key_count, key->columns.items[used]))
@@ -105,5 +107,5 @@ dimid_status route_write(struct session *session, struct feed *feed, dimid_error
     }
     if (unwritten == feed->count)
         return DIMID_OK;
-    return stage_rows(session, feed, unwritten, route == ROUTE_SCAN, err);
+    return stage_rows(session, feed, unwritten, !has_index(layout), err);
 }

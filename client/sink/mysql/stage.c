@@ -24,7 +24,7 @@ struct stage {
     const char *table;
     bool scans;
     bool key_is_unique;
-    struct buf match, merges, columns;
+    struct buf match, unmatched, merges, columns;
 };
 
 /* A statement on the rows at positions [first, last]. */
@@ -33,6 +33,7 @@ typedef dimid_status range_fn(struct stage *stage, uint64_t first, uint64_t last
 static void stage_free(struct stage *stage)
 {
     buf_free(&stage->match);
+    buf_free(&stage->unmatched);
     buf_free(&stage->merges);
     buf_free(&stage->columns);
 }
@@ -90,25 +91,17 @@ static dimid_status insert_unmatched(struct stage *stage, uint64_t first, uint64
 {
     return db_exec(stage->db, err,
                    "INSERT INTO %I (%b) SELECT %b FROM " STAGE " s WHERE" IN_RANGE
-                   " AND (SELECT 1 FROM %I t WHERE %b LIMIT 1 LOCK IN SHARE MODE) IS NULL"
-                   " ORDER BY " POSITION,
-                   stage->table, &stage->columns, &stage->columns, first, last, stage->table,
-                   &stage->match);
+                   " AND %b ORDER BY " POSITION,
+                   stage->table, &stage->columns, &stage->columns, first, last, &stage->unmatched);
 }
 
 static dimid_status refuse_unmatched(struct stage *stage, uint64_t first, uint64_t last,
                                      dimid_error *err)
 {
-    AUTO(buf_free) struct buf unmatched = {0};
     AUTO(db_rows_free) struct db_rows rows = {0};
-    if (stage->scans)
-        sql_append(&unmatched, "NOT " FOUND);
-    else
-        sql_append(&unmatched, "(SELECT 1 FROM %I t WHERE %b LIMIT 1 LOCK IN SHARE MODE) IS NULL",
-                   stage->table, &stage->match);
     TRY(db_select(stage->db, &rows, err,
                   "SELECT " POSITION " FROM " STAGE " s WHERE" IN_RANGE " AND %b ORDER BY 1", first,
-                  last, &unmatched));
+                  last, &stage->unmatched));
     while (db_next(&rows))
         TRY(feed_refuse(stage->feed, db_unsigned(&rows, 0),
                         "no stored row has this key, and --mode update adds none", err));
@@ -167,6 +160,12 @@ dimid_status stage_rows(struct session *session, struct feed *feed, uint64_t sta
         const char *name = layout->columns[i].column->name;
         sql_append(&stage.match, "%st.%I = s.%I", i ? " AND " : "", name, name);
     }
+    if (stage.scans)
+        sql_append(&stage.unmatched, "NOT " FOUND);
+    else
+        sql_append(&stage.unmatched,
+                   "(SELECT 1 FROM %I t WHERE %b LIMIT 1 LOCK IN SHARE MODE) IS NULL", stage.table,
+                   &stage.match);
     append_merges(&stage.merges, layout, "t", "s.%I");
     append_columns(&stage.columns, layout);
 
