@@ -169,50 +169,46 @@ def test_loaders_with_crossing_and_adjacent_keys_all_finish_with_exact_sums(w, k
 def test_32_loaders_add_exactly_once_through_kills_and_restarts(w):
     rng = random.Random(32)
     expected = Counter()
-    commands = []
     for i in range(32):
-        given = [
-            (f"p{rng.randrange(60)}", f"2027-01-{rng.randint(1, 9):02}", rng.randrange(99))
-            for _ in range(400)
-        ]
+        keys = [(f"p{rng.randrange(60)}", f"2027-01-0{rng.randint(1, 9)}") for _ in range(400)]
+        given = [(*key, rng.randrange(99)) for key in keys]
         for platform, day, n in given:
             expected[platform, day] += n
-        commands.append(
-            (
-                "load",
-                "stats_user",
-                w.write(f"{i}.tsv", tsv(USERS, given)),
-                "--add=active_users",
-                f"--id={i}",
-            )
-        )
+        w.write(f"{i}.tsv", tsv(USERS, given))
 
     # Each loader is killed once the ledger has reached a size of its own, so kills fall throughout.
-    def run(command, moment):
+    def kill_and_rerun(i, size):
+        command = ("load", "stats_user", f"{i}.tsv", "--add=active_users", f"--id={i}")
         loader = w.spawn(*command)
-        wait_until(lambda: progress["loads"] >= moment or loader.poll() is not None)
+        wait_until(lambda: committed >= size or loader.poll() is not None)
         loader.kill()
         was_killed = loader.wait() == -signal.SIGKILL
         w.dimid(*command)
         return was_killed
 
-    progress = {"loads": -1}
-    troubles = {
-        3: lambda: (w.daemon.kill(), w.daemon.start()),
-        8: lambda: (w.database.kill(), w.database.start()),
-    }
+    def has_committed(count):
+        nonlocal committed
+        committed = w.value("SELECT COUNT(*) FROM dimid_loads")
+        return committed >= count
+
+    committed = -1
     _ = w.daemon
     gate = hold(w, "SELECT * FROM stats_user FOR UPDATE")
+    writing = (
+        "SELECT COUNT(*) FROM information_schema.processlist WHERE info LIKE 'INSERT INTO `s%'"
+    )
     with ThreadPoolExecutor(32) as pool:
-        runs = [pool.submit(run, command, rng.randrange(16)) for command in commands]
-        wait_until(lambda: w.value("SELECT COUNT(*) FROM information_schema.innodb_trx") > 8)
+        runs = [pool.submit(kill_and_rerun, i, rng.randrange(-8, 24)) for i in range(32)]
+        wait_until(lambda: w.value("SELECT COUNT(*) FROM dimension_platform"))
+        w.daemon.kill()
+        w.daemon.start()
+        wait_until(lambda: w.value(writing) > 8)
         gate.rollback()
-        while not all(run.done() for run in runs):
-            progress["loads"] = w.value("SELECT COUNT(*) FROM dimid_loads")
-            for size in [size for size in troubles if size <= progress["loads"]]:
-                troubles.pop(size)()
+        wait_until(lambda: has_committed(4))
+        w.database.kill()
+        w.database.start()
+        wait_until(lambda: has_committed(32))
     assert sum(run.result() for run in runs) > 0
-    assert not troubles
     stored = w.sql(
         "SELECT platform_name, CAST(calendar AS CHAR), active_users FROM stats_user"
         " JOIN dimension_platform p ON p.id = platform_dimension_id"
