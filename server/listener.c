@@ -9,6 +9,8 @@
 #include "server/log.h"
 
 #include <errno.h>
+#include <event2/buffer.h>
+#include <event2/bufferevent.h>
 #include <event2/http.h>
 #include <event2/listener.h>
 #include <stdlib.h>
@@ -21,7 +23,8 @@ enum {
     /* Connections beyond max_connections that are kept long enough to be told so. */
     SPARE_CONNECTIONS = 128,
     HTTP_TIMEOUT_S = 10,
-    MAX_HTTP_HEADERS = 8192
+    MAX_HTTP_HEADERS = 8192,
+    MAX_HTTP_BACKLOG = 8 * MAX_HTTP_HEADERS
 };
 
 struct listener {
@@ -93,6 +96,23 @@ static dimid_status bind_to(struct listener *listener, const char *text, evconnl
     return *socket ? DIMID_OK : fail_errno(err, DIMID_RETRY, "cannot listen on %s", text);
 }
 
+/* evhttp reads on while a reply waits to be taken, and keeps all of it. */
+static void on_scraper_input(struct evbuffer *input, const struct evbuffer_cb_info *change,
+                             void *stream)
+{
+    if (change->n_added && evbuffer_get_length(input) > MAX_HTTP_BACKLOG)
+        shutdown(bufferevent_getfd(stream), SHUT_RDWR);
+}
+
+static struct bufferevent *open_scraper(struct event_base *loop, void *context)
+{
+    (void)context;
+    struct bufferevent *stream = bufferevent_socket_new(loop, -1, BEV_OPT_CLOSE_ON_FREE);
+    if (stream)
+        evbuffer_add_cb(bufferevent_get_input(stream), on_scraper_input, stream);
+    return stream;
+}
+
 static dimid_status serve_metrics(struct listener *listener, const char *address, dimid_error *err)
 {
     struct evconnlistener *socket = NULL;
@@ -108,6 +128,7 @@ static dimid_status serve_metrics(struct listener *listener, const char *address
     evhttp_set_timeout(listener->http, HTTP_TIMEOUT_S);
     evhttp_set_max_headers_size(listener->http, MAX_HTTP_HEADERS);
     evhttp_set_max_body_size(listener->http, 0);
+    evhttp_set_bevcb(listener->http, open_scraper, NULL);
     evhttp_set_gencb(listener->http, metrics_serve, listener->server);
     return DIMID_OK;
 }

@@ -2,9 +2,12 @@
 
 import random
 import resource
+import socket
 import struct
 from contextlib import suppress
 from pathlib import Path
+
+import pytest
 
 from harness import wait_until
 from harness.wire import Status, Verb, field, frame, hello, request
@@ -197,6 +200,15 @@ def test_5000_connections_take_little_memory(w):
     assert all(wire.reply().ids == [1] for wire in wires)
     assert wires[0].figure("connections") == 5001
     assert resident_kib(daemon.pid) - before < 5000 * 8
+
+
+def test_a_scraper_that_sends_and_never_reads_is_cut_off(w):
+    port = w.free_port()
+    wire = w.wire(w.add_daemon(f"metrics_address = 127.0.0.1:{port}"))
+    requests = b"GET /metrics HTTP/1.1\r\nHost: a\r\n\r\n" * 1_000_000
+    with socket.create_connection(("127.0.0.1", port)) as scraper, pytest.raises(ConnectionError):
+        scraper.sendall(requests)
+    assert wire.resolve("a") == [1]
 
 
 def test_the_last_descriptors_are_kept_for_mysql(w):
