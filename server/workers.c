@@ -43,12 +43,16 @@ dimid_status worker_connect(struct db *db, const struct config *config, dimid_er
 /* NULL when it is time to stop. */
 static struct job *next_job(struct workers *workers, struct worker *worker)
 {
+    /* Being woken for a job that another takes does not renew the connection's time. */
+    struct timespec until;
+    clock_gettime(CLOCK_MONOTONIC, &until);
+    until.tv_sec += IDLE_S;
     pthread_mutex_lock(&workers->lock);
     while (!workers->queued && !workers->stopping) {
-        struct timespec until;
-        clock_gettime(CLOCK_MONOTONIC, &until);
-        until.tv_sec += IDLE_S;
-        if (pthread_cond_timedwait(&workers->has_work, &workers->lock, &until) == ETIMEDOUT) {
+        if (!worker->db.mysql) {
+            pthread_cond_wait(&workers->has_work, &workers->lock);
+        } else if (pthread_cond_timedwait(&workers->has_work, &workers->lock, &until) ==
+                   ETIMEDOUT) {
             pthread_mutex_unlock(&workers->lock);
             db_close(&worker->db);
             pthread_mutex_lock(&workers->lock);
