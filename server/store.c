@@ -79,6 +79,24 @@ static struct set open_entries(struct set set)
     return (struct set){set.items, count};
 }
 
+/* 0 for one below 1, which no client can be given. */
+static uint64_t id_of(const struct db_rows *rows, unsigned column)
+{
+    return db_signed(rows, column) > 0 ? db_unsigned(rows, column) : 0;
+}
+
+/* Some warehouses keep a placeholder member at 0 or -1. */
+static dimid_status take_id(struct store *store, struct entry *entry, unsigned column,
+                            dimid_error *err)
+{
+    if ((entry->id = id_of(&store->rows, column)))
+        return DIMID_OK;
+    entry->refusal =
+        arena_printf(store->arena, "the key has the id %s in %s: give that row an id above 0",
+                     db_text(&store->rows, column).data, store->table->table.name);
+    return entry->refusal ? DIMID_OK : fail_memory(err);
+}
+
 /* Selects members, and gives their ids to the entries that are spelled the same. */
 static dimid_status select_members(struct store *store, dimid_error *err)
 {
@@ -92,7 +110,7 @@ static dimid_status select_members(struct store *store, dimid_error *err)
         if (key_of_row(&key, &store->rows, columns->count) && !key.failed)
             HASH_FIND(hh, store->by_key, buf_text(&key).data, key.size, entry);
         if (entry)
-            entry->id = db_unsigned(&store->rows, 0);
+            TRY(take_id(store, entry, 0, err));
     }
     return buf_check(&key, err);
 }
@@ -133,7 +151,7 @@ static dimid_status find_each(struct store *store, struct set set, dimid_error *
     }
     TRY(db_select(store->db, &store->rows, err, "%b", &store->sql));
     while (db_next(&store->rows))
-        set.items[db_unsigned(&store->rows, 0) % set.count]->id = db_unsigned(&store->rows, 1);
+        TRY(take_id(store, set.items[db_unsigned(&store->rows, 0) % set.count], 1, err));
     return DIMID_OK;
 }
 
@@ -237,8 +255,7 @@ static dimid_status fit_id_column(struct store *store, struct set *set, dimid_er
 {
     TRY(db_select(store->db, &store->rows, err, "SELECT MAX(id) FROM %I",
                   store->table->table.name));
-    int128 room =
-        store->table->id->max - (db_next(&store->rows) ? db_unsigned(&store->rows, 0) : 0);
+    int128 room = store->table->id->max - (db_next(&store->rows) ? id_of(&store->rows, 0) : 0);
     if (room < (int128)set->count)
         set->count = room > 0 ? (size_t)room : 0;
     return DIMID_OK;
@@ -302,7 +319,7 @@ static dimid_status settle(struct store *store, struct set set, dimid_error *err
     const char *reason = arena_copy(store->arena, text_of(err->message));
     if (db_errno(store->db) == ER_DUP_ENTRY)
         TRY(find(store, set, err));
-    if (set.count && !set.items[0]->id)
+    if (set.count && is_open(set.items[0]))
         set.items[0]->refusal = reason;
     return reason ? DIMID_OK : fail_memory(err);
 }

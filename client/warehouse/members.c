@@ -115,6 +115,23 @@ static dimid_status list_null_keys(struct survey *survey, const struct members *
     return DIMID_OK;
 }
 
+static dimid_status list_low_ids(struct survey *survey, const struct members *members,
+                                 dimid_error *err)
+{
+    const struct names *key = &members->dimension->key;
+    AUTO(db_rows_free) struct db_rows rows = {0};
+    TRY(db_select(survey->db, &rows, err, "SELECT id, %L FROM %I WHERE id < 1 ORDER BY id", key,
+                  members->table->name));
+    while (db_next(&rows)) {
+        AUTO(buf_free) struct buf cells = {0};
+        append_cells(&cells, &rows, 1, key->count);
+        TRY(survey_add(survey, &survey->plan->findings, err,
+                       "%s: id %s %b is below 1. It keeps its facts; loads refuse its key.",
+                       members->table->name, db_text(&rows, 0).data, &cells));
+    }
+    return DIMID_OK;
+}
+
 /* Deleting a duplicate could cascade into facts that this plan does not see. */
 static dimid_status check_outside_references(struct survey *survey, const struct members *members,
                                              dimid_error *err)
@@ -246,6 +263,7 @@ dimid_status members_inspect(struct survey *survey, struct members *members, dim
         sql_append(&complete, "%s%I IS NOT NULL", i ? " AND " : "", key->items[i]);
     TRY(note_collation(survey, members, err));
     TRY(list_null_keys(survey, members, &complete, err));
+    TRY(list_low_ids(survey, members, err));
     if (dimension_is_date(members->dimension))
         TRY(list_odd_dates(survey, members, &complete, err));
     return members->lacks_key ? list_duplicates(survey, members, &complete, err) : DIMID_OK;

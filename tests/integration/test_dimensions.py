@@ -207,6 +207,17 @@ def test_a_full_id_column_is_used_to_its_end_and_then_named(w):
     assert "is full" in w.dimid("resolve", "thing", "more", check=70).stderr
 
 
+@pytest.mark.parametrize("low", [-1, 0])
+@pytest.mark.parametrize("collation", ["binary", "utf8mb4_general_ci"])
+def test_a_member_whose_id_is_below_one_is_refused_alone(w, low, collation):
+    declare(w, f"name VARCHAR(9) COLLATE `{collation}`")
+    w.sql(f"INSERT INTO dimension_thing VALUES (1, 'none'); UPDATE dimension_thing SET id = {low}")
+    spelling = "none" if collation == "binary" else "NONE"
+    reply = ask(w.wire(), spelling, "tea")
+    assert reply.ids == [0, w.value("SELECT id FROM dimension_thing WHERE name = 'tea'")]
+    assert f"has the id {low} in dimension_thing" in reply.refusals[0]
+
+
 def test_a_table_that_others_fill_serves_its_members(w):
     declare(w, "name VARCHAR(9), price INT NOT NULL")
     w.sql("INSERT INTO dimension_thing VALUES (5, 'tea', 3)")
