@@ -41,6 +41,8 @@ static void print_script(const struct adopt_plan *plan)
     print_comments("To decide first:", &plan->obstacles);
     for (size_t i = 0; i < plan->statements.count; i++)
         printf("%s;\n\n", plan->statements.items[i]);
+    if (plan->stamps.count)
+        puts("-- Last, dimid adopt --apply records the opening totals and the schema's version.");
 }
 
 static void append_list(struct buf *json, const char *name, const struct names *list)
@@ -69,7 +71,8 @@ static dimid_status apply(struct db *db, const struct config *config, const stru
 {
     TRY(token_create(config->daemon.token_file, err));
     if (schema_run(db, &plan->statements, err) != DIMID_OK ||
-        job_record_openings(db, config, err) != DIMID_OK)
+        job_record_openings(db, config, err) != DIMID_OK ||
+        schema_run(db, &plan->stamps, err) != DIMID_OK)
         return error_context(err, "not finished, and safe to run again");
     cli_note("the warehouse is adopted; running totals go on from their last values");
     return DIMID_OK;

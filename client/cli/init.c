@@ -18,7 +18,7 @@ static dimid_status run(struct cli *cli, dimid_error *err)
     TRY(schema_version(&db, &version, err));
     if (version == 0)
         TRY(adopt_check_unneeded(&db, config, err));
-    TRY(schema_plan(&db, config, version, &statements, &cli->arena, err));
+    TRY(schema_plan(&db, config, version, &statements, &statements, &cli->arena, err));
     TRY(token_create(config->daemon.token_file, err));
     TRY(schema_run(&db, &statements, err));
 

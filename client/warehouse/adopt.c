@@ -177,7 +177,8 @@ static dimid_status plan_schema(struct survey *survey, int version, dimid_error 
 {
     static const char create[] = "CREATE TABLE IF NOT EXISTS ";
     struct names all = {0};
-    TRY(schema_plan(survey->db, survey->config, version, &all, survey->arena, err));
+    TRY(schema_plan(survey->db, survey->config, version, &all, &survey->plan->stamps, survey->arena,
+                    err));
     for (size_t i = 0; i < all.count; i++) {
         const char *name =
             g_str_has_prefix(all.items[i], create) ? all.items[i] + strlen(create) : "";

@@ -13,6 +13,8 @@ struct adopt_plan {
     struct names findings;   /* worth knowing */
     struct names obstacles;  /* the owner must settle these before any statement may run */
     struct names statements; /* for schema_run; if interrupted, plan again */
+    /* Run last, once the opening totals are recorded: until then no daemon serves the warehouse. */
+    struct names stamps;
 };
 
 /* The plan lives in `arena`. */

@@ -24,7 +24,7 @@ enum {
 struct plan {
     const struct db *db;
     const struct config *config;
-    struct names *statements;
+    struct names *statements, *stamps;
     struct arena *arena;
 };
 
@@ -119,7 +119,7 @@ static dimid_status plan_version(const struct plan *plan, int version, dimid_err
         version == 1 ? "INSERT INTO dimid_warehouse VALUES (LOWER(HEX(RANDOM_BYTES(16))), %d)"
                      : "UPDATE dimid_warehouse SET schema_version = %d",
         version);
-    return names_add(plan->statements, plan->arena, text_of(update), err);
+    return names_add(plan->stamps, plan->arena, text_of(update), err);
 }
 
 static void define_dimension(struct buf *sql, const struct db *db,
@@ -165,7 +165,8 @@ static bool shares_earlier_table(const struct config *config, size_t index)
 }
 
 dimid_status schema_plan(struct db *db, const struct config *config, int version,
-                         struct names *statements, struct arena *arena, dimid_error *err)
+                         struct names *statements, struct names *stamps, struct arena *arena,
+                         dimid_error *err)
 {
     for (size_t i = 0; i < config->dimension_count; i++) {
         const struct dimension *dimension = &config->dimensions[i];
@@ -182,7 +183,7 @@ dimid_status schema_plan(struct db *db, const struct config *config, int version
         TRY(buf_check(&sql, err));
         TRY(names_add(statements, arena, buf_text(&sql), err));
     }
-    const struct plan plan = {db, config, statements, arena};
+    const struct plan plan = {db, config, statements, stamps, arena};
     for (; version < schema_latest(); version++) {
         TRY(plan_migration(&plan, migrations[version], err));
         TRY(plan_version(&plan, version + 1, err));

@@ -55,6 +55,15 @@ def refusal(w, *options):
     return "\n".join(plan["obstacles"])
 
 
+def assert_totals_cannot_start_from_zero(w):
+    """Nothing takes a half adopted warehouse for a finished one, and --apply completes it."""
+    assert "dimid adopt" in w.dimid("init", check=64).stderr
+    assert w.sql("SELECT * FROM dimid_warehouse") == []
+    w.dimid("adopt", "--apply")
+    assert w.sql("SELECT total FROM dimid_opening_totals") == [(42,), (42,)]
+    assert w.dimid("adopt", "--json").json()["statements"] == []
+
+
 def test_the_plan_changes_nothing_and_is_a_script_that_runs(old):
     old.sql(DUPLICATES)
     before = snapshot(old)
@@ -64,7 +73,8 @@ def test_the_plan_changes_nothing_and_is_a_script_that_runs(old):
     assert "id 7 ('Website') repeats id 4" in script
 
     old.sql(script)
-    assert old.dimid("adopt", "--json").json()["statements"] == []
+    assert old.value("SELECT COUNT(*) FROM dimension_platform") == 2
+    assert_totals_cannot_start_from_zero(old)
 
 
 def test_ids_and_facts_stay_and_totals_go_on(old):
@@ -191,6 +201,21 @@ def test_an_interrupted_run_is_finished_by_the_next(old, at):
     assert [row[:2] for row in facts(old)] == [(2, 1), (2, 4), (9, 1), (9, 4)]
     assert old.sql("SELECT total FROM dimid_opening_totals") == [(42,), (42,)]
     assert old.dimid("adopt", "--json").json()["statements"] == []
+
+
+def test_a_run_that_stops_before_the_totals_leaves_the_warehouse_unadopted(old):
+    old.sql(DUPLICATES)
+    proxy, config = old.database_proxy()
+    proxy.cut(b"INSERT INTO dimid_openings", "before_reply")
+    old.dimid("adopt", "--apply", config=config, check=75)
+    assert_totals_cannot_start_from_zero(old)
+
+
+def test_ids_below_one_are_listed_and_kept(old):
+    old.sql("INSERT INTO dimension_platform VALUES (-1, 'unknown')")
+    findings = "\n".join(old.dimid("adopt", "--apply", "--json").json()["findings"])
+    assert "id -1 ('unknown') is below 1" in findings
+    assert old.value("SELECT MIN(id) FROM dimension_platform") == -1
 
 
 def test_a_key_cannot_break_out_of_its_comment(old):
