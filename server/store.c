@@ -23,6 +23,8 @@
 enum {
     /* MariaDB's number for an auto-increment value that is out of range. */
     AUTO_INCREMENT_RANGE = 167,
+    /* MySQL 8's for text that a column's character set cannot hold. */
+    MYSQL_CANNOT_CONVERT = 3988,
     LARGE_GROUP = 128
 };
 
@@ -155,10 +157,17 @@ static dimid_status find_each(struct store *store, struct set set, dimid_error *
     return DIMID_OK;
 }
 
-static dimid_status find(struct store *store, struct set set, dimid_error *err)
+/* MariaDB leaves the text in `(a, b) IN (...)` unconverted, so latin1 or GBK rows never match. */
+static bool can_match_list(const struct dimension_table *table)
 {
-    if (set.count == 0)
-        return DIMID_OK;
+    for (size_t i = 0; i < table->dimension->key.count; i++)
+        if (table->key[i]->charset && strncmp(table->key[i]->charset, "utf8", 4) != 0)
+            return table->dimension->key.count == 1;
+    return true;
+}
+
+static dimid_status select_listed(struct store *store, struct set set, dimid_error *err)
+{
     store->sql.size = 0;
     sql_append(&store->sql, "(%L) IN (", &store->table->dimension->key);
     for (size_t i = 0; i < set.count; i++) {
@@ -167,9 +176,18 @@ static dimid_status find(struct store *store, struct set set, dimid_error *err)
         buf_byte(&store->sql, ')');
     }
     buf_byte(&store->sql, ')');
-    TRY(select_members(store, err));
-    if (store->table->is_exact || mysql_num_rows(store->rows.result) == 0)
+    return select_members(store, err);
+}
+
+static dimid_status find(struct store *store, struct set set, dimid_error *err)
+{
+    if (set.count == 0)
         return DIMID_OK;
+    if (can_match_list(store->table)) {
+        TRY(select_listed(store, set, err));
+        if (store->table->is_exact || mysql_num_rows(store->rows.result) == 0)
+            return DIMID_OK;
+    }
     return find_each(store, open_entries(set), err);
 }
 
@@ -296,18 +314,21 @@ static dimid_status find_or_create(struct store *store, struct set set, dimid_er
     return set.count ? create(store, set, err) : DIMID_OK;
 }
 
-static bool is_fault_of_a_key(const struct store *store, dimid_status status)
+static bool met_foreign_character(const struct store *store)
 {
     unsigned code = db_errno(store->db);
-    return status == DIMID_BAD_DATA || code == ER_CANT_AGGREGATE_2COLLATIONS ||
-           code == ER_CANT_AGGREGATE_3COLLATIONS || code == ER_CANT_AGGREGATE_NCOLLATIONS;
+    return code == ER_CANT_AGGREGATE_2COLLATIONS || code == ER_CANT_AGGREGATE_3COLLATIONS ||
+           code == ER_CANT_AGGREGATE_NCOLLATIONS || code == MYSQL_CANNOT_CONVERT;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): each level halves the set. */
 static dimid_status settle(struct store *store, struct set set, dimid_error *err)
 {
     dimid_status status = find_or_create(store, set, err);
-    if (status == DIMID_OK || !is_fault_of_a_key(store, status))
+    if (status != DIMID_OK && met_foreign_character(store))
+        status = fail(err, DIMID_BAD_DATA, "the key has a character that %s cannot hold",
+                      store->table->table.name);
+    if (status != DIMID_BAD_DATA)
         return status;
     store->is_caught_up = false; /* somebody may have written an older row by hand */
     set = open_entries(set);

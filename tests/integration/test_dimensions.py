@@ -135,6 +135,19 @@ def test_equality_is_that_of_the_unique_key_warm_or_cold(w, column):
     assert ask(warm, "new\0new").ids == [max(ids) + 1]
 
 
+@pytest.mark.parametrize(("charset", "word"), [("latin1", "é"), ("gbk", "页")])
+def test_a_key_of_two_parts_is_found_in_an_older_character_set(w, charset, word):
+    declare(w, f"a VARCHAR(9) CHARSET {charset}, b VARCHAR(9) CHARSET {charset}", key="a, b")
+    w.configure("[daemon]\ncache_size = 1")
+    keys = [f"{word}{number}\0{word}" for number in range(5)]
+    wire = w.wire()
+    assert ask(wire, *keys).ids == [1, 2, 3, 4, 5]
+    assert ask(wire, *keys, verb=Verb.LOOKUP).ids == [1, 2, 3, 4, 5]
+    reply = ask(wire, *keys, "a\0👑", "a\0b")
+    assert reply.ids == [1, 2, 3, 4, 5, 0, 6]
+    assert "a character that dimension_thing cannot hold" in reply.refusals[5]
+
+
 def test_a_preloaded_blank_row_does_not_take_the_place_of_unknown(w):
     w.sql("ALTER TABLE dimension_platform MODIFY platform_name VARCHAR(45)")
     w.sql("INSERT INTO dimension_platform (platform_name) VALUES (''), (NULL), ('web')")
