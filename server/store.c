@@ -25,6 +25,8 @@ enum {
     AUTO_INCREMENT_RANGE = 167,
     /* MySQL 8's for text that a column's character set cannot hold. */
     MYSQL_CANNOT_CONVERT = 3988,
+    /* MySQL 8 takes seconds for one union that reads a table thousands of times. */
+    LONGEST_UNION = 64,
     LARGE_GROUP = 128
 };
 
@@ -143,8 +145,6 @@ static dimid_status read_news(struct store *store, dimid_error *err)
 /* Slower than one condition for all, but says which spelling led to which row. */
 static dimid_status find_each(struct store *store, struct set set, dimid_error *err)
 {
-    if (set.count == 0)
-        return DIMID_OK;
     store->sql.size = 0;
     for (size_t i = 0; i < set.count; i++) {
         sql_append(&store->sql, "%sSELECT %u, id FROM %I WHERE ", i ? " UNION ALL " : "",
@@ -188,7 +188,12 @@ static dimid_status find(struct store *store, struct set set, dimid_error *err)
         if (store->table->is_exact || mysql_num_rows(store->rows.result) == 0)
             return DIMID_OK;
     }
-    return find_each(store, open_entries(set), err);
+    set = open_entries(set);
+    for (size_t at = 0; at < set.count; at += LONGEST_UNION) {
+        struct set slice = {set.items + at, size_min(set.count - at, LONGEST_UNION)};
+        TRY(find_each(store, slice, err));
+    }
+    return DIMID_OK;
 }
 
 /* Gives the first of each run of equal keys. The empty SELECT lends its collations to the rest. */

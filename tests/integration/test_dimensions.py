@@ -139,13 +139,14 @@ def test_equality_is_that_of_the_unique_key_warm_or_cold(w, column):
 def test_a_key_of_two_parts_is_found_in_an_older_character_set(w, charset, word):
     declare(w, f"a VARCHAR(9) CHARSET {charset}, b VARCHAR(9) CHARSET {charset}", key="a, b")
     w.configure("[daemon]\ncache_size = 1")
-    keys = [f"{word}{number}\0{word}" for number in range(5)]
+    keys = [f"{word}{number}\0{word}" for number in range(150)]
+    ids = list(range(1, 151))
     wire = w.wire()
-    assert ask(wire, *keys).ids == [1, 2, 3, 4, 5]
-    assert ask(wire, *keys, verb=Verb.LOOKUP).ids == [1, 2, 3, 4, 5]
+    assert ask(wire, *keys).ids == ids
+    assert ask(wire, *keys, verb=Verb.LOOKUP).ids == ids
     reply = ask(wire, *keys, "a\0👑", "a\0b")
-    assert reply.ids == [1, 2, 3, 4, 5, 0, 6]
-    assert "a character that dimension_thing cannot hold" in reply.refusals[5]
+    assert reply.ids == [*ids, 0, 151]
+    assert "a character that dimension_thing cannot hold" in reply.refusals[150]
 
 
 def test_a_preloaded_blank_row_does_not_take_the_place_of_unknown(w):
