@@ -21,7 +21,8 @@ static dimid_status check_id(struct survey *survey, const struct table *table, d
 {
     const struct column *id = table_column(table, "id");
     const struct names only_id = {(const char *[]){"id"}, 1};
-    if (id && id->auto_increment && table_unique_key(table, &only_id))
+    const struct table_key *key = table_unique_key(table, &only_id);
+    if (id && id->auto_increment && key && strcmp(key->name, "PRIMARY") == 0)
         return DIMID_OK;
     return survey_add(survey, &survey->plan->obstacles, err,
                       "%s needs a column id that is its AUTO_INCREMENT primary key.", table->name);

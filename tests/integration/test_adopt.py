@@ -178,6 +178,7 @@ def test_myisam_tables_move_to_innodb_with_their_zero_dates(old):
     ("change", "message"),
     [
         ("dimension_platform MODIFY id INT", "AUTO_INCREMENT"),
+        ("dimension_platform DROP PRIMARY KEY, ADD UNIQUE (id)", "primary key"),
         ("dimension_platform CHANGE platform_name name VARCHAR(45)", "has no column platform_name"),
         ("dimension_platform MODIFY platform_name TEXT", "too wide"),
         ("dimension_platform ADD owner INT NOT NULL", "no value for dimension_platform.owner"),
