@@ -152,7 +152,7 @@ static dimid_status find_each(struct store *store, struct set set, dimid_error *
         key_append_condition(&store->sql, store->table, set.items[i]->key);
     }
     TRY(db_select(store->db, &store->rows, err, "%b", &store->sql));
-    while (db_next(&store->rows))
+    while (set.count && db_next(&store->rows))
         TRY(take_id(store, set.items[db_unsigned(&store->rows, 0) % set.count], 1, err));
     return DIMID_OK;
 }
