@@ -43,6 +43,8 @@ static dimid_status classify(unsigned code, const char *sqlstate)
     case ER_TABLE_DEF_CHANGED:
     case ER_QUERY_INTERRUPTED:
     case ER_ERROR_DURING_COMMIT:
+    case ER_OPTION_PREVENTS_STATEMENT: /* read-only, as during a failover */
+    case ER_READ_ONLY_MODE:
     case MARIADB_CONNECTION_KILLED:
     case MYSQL_IDLE_TIMEOUT:
         return DIMID_RETRY;

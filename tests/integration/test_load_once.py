@@ -132,6 +132,16 @@ def test_a_loader_says_that_it_waits_for_a_daemon_and_goes_on_when_one_comes(w):
     assert w.value("SELECT active_users FROM stats_user") == 1
 
 
+def test_a_loader_waits_for_a_server_that_is_read_only_during_a_failover(w):
+    w.sql(COUNTER)
+    w.database.set_global(read_only=1)
+    loader = w.spawn("load", "t", "--add=n", stdin=FIVE)
+    wait_until(lambda: "read-only" in loader.log)
+    w.database.recover()
+    loader.finish()
+    assert total(w) == 5
+
+
 def test_a_lock_that_is_never_released_ends_in_try_again_later(w):
     w.sql(f"{COUNTER}; INSERT INTO t VALUES ('k', 0)")
     hold(w, "UPDATE t SET n = 0")
