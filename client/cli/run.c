@@ -13,6 +13,9 @@ struct run_options {
     struct value_style style;
 };
 
+/* For --skip-lines, whose 0 overrides the job file like any other number. */
+#define NOT_GIVEN UINT64_MAX
+
 #define OPTION(member) offsetof(struct run_options, member)
 static const struct option_spec specs[] = {
     {"day", OPTION_STRING, OPTION(day), "DAY", "the day to publish, as YYYY-MM-DD (yesterday)",
@@ -132,7 +135,7 @@ static void take_defaults(const struct job_input *input, struct source_options *
         options->null = input->options.null;
     if (!options->escapes)
         options->escapes = input->options.escapes;
-    if (!options->skip_lines)
+    if (options->skip_lines == NOT_GIVEN)
         options->skip_lines = input->options.skip_lines;
     if (!style->binary)
         style->binary = input->style.binary;
@@ -203,6 +206,7 @@ static dimid_status run(struct cli *cli, dimid_error *err)
     AUTO(loading_free) struct loading loading = {0};
     struct run_options options = {0};
     TRY(loading_create(&loading, cli, err));
+    loading.source_options.skip_lines = NOT_GIVEN;
     struct option_group groups[6] = {{"The job", specs, &options, &cli->arena},
                                      loading_source_options(&loading),
                                      {NULL, value_style_specs, &options.style, &cli->arena}};

@@ -39,6 +39,15 @@ def test_first_seen_keeps_each_users_numerically_earliest_record_intact(w):
     }
 
 
+def test_skip_lines_0_overrides_the_job_file(w):
+    text = w.dimid("run", "first-seen", "--print").stdout
+    job = w.write("titled.job", text.replace("[source]", "[source]\nskip-lines = 1"))
+    lines = header("a", "b", 1) + header("a", "c", 2)
+    for options, read in ([], 1), (["--skip-lines=0"], 2):
+        done = w.dimid("run", job, "-d", day(0), "--json", *options, stdin=lines)
+        assert done.json()["read"] == read
+
+
 @pytest.mark.threads
 def test_first_seen_breaks_ties_the_same_way_in_any_order_and_memory(w):
     rng = random.Random(1)
