@@ -186,6 +186,23 @@ def test_a_wrong_column_is_refused_before_any_task_runs(w, spark):
         dimid_spark.load(frame, "sums", id="day")
 
 
+def test_columns_that_are_not_the_frames_are_refused(w, spark):
+    w.sql("CREATE TABLE v (a TEXT, b TEXT)")
+    job = w.write("v.job", "[load]\ntable = v\nmode = insert\ncolumns = a, b\n")
+    with pytest.raises(dimid_spark.DimidError, match="columns"):
+        dimid_spark.load(spark.sql("SELECT 'for b' b, 'for a' a"), job=job, id="day")
+    assert w.value("SELECT COUNT(*) FROM v") == 0
+
+
+def test_an_instant_keeps_every_digit_in_any_zone_and_inside_json(w, spark):
+    w.sql("CREATE TABLE v (t DATETIME(6), j JSON)")
+    text = "1900-01-01T00:00:00.000005Z"  # Lima was 5:08:36 behind
+    frame = spark.sql(f"SELECT TIMESTAMP '{text}' t, array(TIMESTAMP '{text}') j")
+    dimid_spark.load(frame, "v", id="day", mode="insert")
+    [(instant, nested)] = w.sql("SELECT * FROM v")
+    assert (instant, json.loads(nested)) == (datetime(1900, 1, 1, 0, 0, 0, 5), [text])
+
+
 def test_an_empty_frame_and_a_dry_run_write_nothing(w, spark):
     frame = frame_of(spark, ROWS)
     assert dimid_spark.load(frame.limit(0), "sums", id="none").written == 0

@@ -8,6 +8,14 @@ from contextlib import suppress
 from pyspark.errors import AnalysisException
 from pyspark.sql import Column, DataFrame, functions, types
 
+# By default, Spark's JSON drops NULL fields, cuts times to milliseconds and follows its session.
+_JSON = {
+    "ignoreNullFields": "false",
+    "timeZone": "UTC",
+    "timestampFormat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX",
+    "timestampNTZFormat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSS",
+}
+
 
 def header(names: Sequence[str]) -> bytes:
     return (",".join('"' + name.replace('"', '""') + '"' for name in names) + "\n").encode()
@@ -38,17 +46,22 @@ def column(*path: str) -> Column:
 
 def _cell(value: Column, kind: types.DataType) -> Column:
     if isinstance(kind, types.TimestampType):
-        # With its offset an instant is the same whatever the session's zone.
-        text = functions.date_format(value, "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX")
+        text = functions.concat(_in_utc(value).cast("string"), functions.lit("Z"))
     elif isinstance(kind, types.BooleanType):
         text = value.cast("int").cast("string")
     elif isinstance(kind, types.NumericType | types.DateType):
         text = value.cast("string")
     elif isinstance(kind, types.StructType | types.ArrayType | types.MapType):
-        text = _quoted(functions.to_json(value, {"ignoreNullFields": "false"}))
+        text = _quoted(functions.to_json(value, _JSON))
     else:
         text = _quoted(value.cast("string"))
     return functions.coalesce(text, functions.lit("\\N"))
+
+
+def _in_utc(instant: Column) -> Column:
+    """Not by way of the session's zone, whose offset may have seconds, as many had in 1900."""
+    elapsed = functions.expr("INTERVAL '0.000001' SECOND") * functions.unix_micros(instant)
+    return functions.expr("TIMESTAMP_NTZ '1970-01-01 00:00:00'") + elapsed
 
 
 def _quoted(text: Column) -> Column:

@@ -15,7 +15,7 @@ from pyspark import cloudpickle
 from pyspark.sql import DataFrame, SparkSession
 
 from dimid_spark import _task
-from dimid_spark._task import PIECES, Task, call
+from dimid_spark._task import PIECES, DimidError, Task, call
 
 # So that executors need not have this package.
 cloudpickle.register_pickle_by_value(_task)
@@ -51,6 +51,8 @@ def prepare_and_publish(
     # A task without rows finds a wrong option before Spark does any work. It also leaves a part if
     # the frame has no partition at all.
     first = list(task.prepare(dimid, []))
+    if json.loads(dict(first)["summary"])["read"]:
+        raise DimidError("the frame names its own fields: give no other `columns`", 64)
     if rejects:
         Path(rejects).mkdir(parents=True, exist_ok=True)
         if any(Path(rejects).iterdir()):
@@ -87,7 +89,6 @@ def _save(
             counts.update({name: summary.get(name, 0) for name in ("read", "filtered", "rejected")})
             counts["tasks"] += 1
             continue
-        with (parts if kind == "part" else rejects / f"part-{counts['tasks']}.csv").open(
-            "ab"
-        ) as file:
+        path = parts if kind == "part" else rejects / f"part-{counts['tasks']}.csv"
+        with path.open("ab") as file:
             file.write(piece)
