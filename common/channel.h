@@ -1,6 +1,6 @@
 /* A TCP connection, with or without TLS, that never raises SIGPIPE. Writes never block, and reads
- * only if the socket does.
- * For one thread at a time. A lost connection is DIMID_RETRY, and a refused handshake DENIED. */
+ * only if the socket does. For one thread at a time. A lost connection is DIMID_RETRY, and a
+ * refused handshake DENIED. */
 #pragma once
 
 #include "common/config.h"

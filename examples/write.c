@@ -1,7 +1,6 @@
 /* Adds a day's figures to two tables in one transaction. Running it again changes nothing.
  *
- *     cc write.c $(pkg-config --cflags --libs dimid) -o write && ./write
- */
+ *     cc write.c $(pkg-config --cflags --libs dimid) -o write && ./write */
 #include <dimid/writer.h>
 #include <inttypes.h>
 #include <stdio.h>

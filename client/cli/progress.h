@@ -1,5 +1,4 @@
-/* A one-line progress bar on standard error, if that is a terminal. A quick command never shows it.
- */
+/* A one-line progress bar on standard error, if that is a terminal. Quick commands show none. */
 #pragma once
 
 #include "common/base.h"

@@ -2,8 +2,8 @@
  *
  * Each pair adds 1 to its bucket, and roll_up later adds the buckets into their rows. That counts a
  * value twice in a row that two of its buckets share, such as `all` for a user with two browsers,
- * so the excess is taken off that row here. Most users have one bucket, and cost no work per row.
- */
+ * so the excess is taken off that row here. Most users have one bucket, and cost no work per
+ * row. */
 #include "client/job/stages.h"
 
 /* The values of `buckets` and `rows`. Both end in a count for each of the job's measures. */

@@ -5,11 +5,11 @@
  * since with small ones nearly every item would wait for the page tables too. A small run never
  * touches that block.
  *
- * A shard that outgrows its share appends its log to a scratch file and starts
- * empty. Taking the shard merges those pieces back in, so an item is written and read at most once
- * and nothing is sorted. While most keys are new anyway, merging before the spill saves less than
- * it costs, and is left out but for a try now and then. The file has no name, and is gone however
- * the process ends. */
+ * A shard that outgrows its share appends its log to a scratch file and starts empty. Taking the
+ * shard merges those pieces back in, so an item is written and read at most once and nothing is
+ * sorted. While most keys are new anyway, merging before the spill saves less than it costs, and is
+ * left out but for a try now and then. The file has no name, and is gone however the process
+ * ends. */
 #include "client/job/shards.h"
 
 #include "common/file.h"

@@ -1,5 +1,4 @@
-/* Runs of bytes within a longer one. Each follows its size, a uint32_t that is UINT32_MAX for NULL.
- */
+/* Runs of bytes within a longer one. Each follows its size: a uint32_t, UINT32_MAX for NULL. */
 #pragma once
 
 #include "common/buf.h"

@@ -24,9 +24,8 @@ struct rejects;
 bool rejects_recognise(dimid_text start);
 
 /* `fields` are the source's wanted fields, with NULL for those it lacks; they must outlive the
- * result. Fails now if `path` cannot be written later, or is some other kind of file.
- * Nothing appears there before rejects_save,
- * and nothing is left anywhere if the process dies. */
+ * result. Fails now if `path` cannot be written later, or is some other kind of file. Nothing
+ * appears there before rejects_save, and nothing is left anywhere if the process dies. */
 MUST_CHECK dimid_status rejects_open(const char *path, const struct names *fields,
                                      struct rejects **rejects, dimid_error *err);
 

@@ -1,6 +1,6 @@
 /* Up to three layers, each reading from the one below: the file, a decompressor chosen by the
- * file's first bytes, and iconv. A plain file has one layer, and is read straight into its chunk.
- */
+ * file's first bytes, and iconv. A plain file has one layer, and is read straight into its
+ * chunk. */
 #include "client/source/stream.h"
 
 #include "client/source/folder.h"

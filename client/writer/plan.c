@@ -1,6 +1,6 @@
 /* A column wants one name filled, its own; a dimension's column wants the names of the key. Each
- * name is filled by --set, else by the field that --map gives it, else by the field of that name.
- */
+ * name is filled by --set, else by the field that --map gives it, else by the field of that
+ * name. */
 #include "client/writer/plan.h"
 
 #include "common/text.h"
