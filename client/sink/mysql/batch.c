@@ -1,23 +1,18 @@
 #include "client/sink/mysql/batch.h"
 
 enum {
-    ARRAY_ROWS = 4096,
+    ARRAY_ROWS = 16384,
     LISTED_ROWS = 1024,
     MAX_PLACEHOLDERS = 65535,
     CELL_OVERHEAD = 12
 };
 
-/* Array binding wants eight-byte numbers and pointers side by side. */
-union cell {
-    uint64_t integer;
-    double real;
-    char *text;
-};
-
 struct batch_column {
     enum enum_field_types type;
     bool is_unsigned;
-    union cell *cells;
+    bool has_null;
+    size_t cell_size;
+    char *cells; /* numbers, or pointers to text, side by side as array binding wants them */
     unsigned long *sizes;
     char *is_null; /* 1 is also STMT_INDICATOR_NULL */
 };
@@ -26,7 +21,7 @@ static enum enum_field_types wire_type(const struct column *column)
 {
     switch (column->type) {
     case COLUMN_INTEGER:
-        return MYSQL_TYPE_LONGLONG;
+        return column->max <= UINT32_MAX ? MYSQL_TYPE_LONG : MYSQL_TYPE_LONGLONG;
     case COLUMN_FLOAT:
     case COLUMN_DOUBLE:
         return MYSQL_TYPE_DOUBLE;
@@ -39,7 +34,19 @@ static enum enum_field_types wire_type(const struct column *column)
 
 static bool is_number(const struct batch_column *column)
 {
-    return column->type == MYSQL_TYPE_LONGLONG || column->type == MYSQL_TYPE_DOUBLE;
+    return column->type != MYSQL_TYPE_STRING && column->type != MYSQL_TYPE_BLOB;
+}
+
+static size_t cell_size(const struct batch_column *column)
+{
+    if (column->type == MYSQL_TYPE_LONG)
+        return sizeof(uint32_t);
+    return is_number(column) ? sizeof(uint64_t) : sizeof(char *);
+}
+
+static void *cell_at(const struct batch_column *column, size_t row)
+{
+    return column->cells + row * column->cell_size;
 }
 
 static bool can_bind_arrays(const struct db *db)
@@ -48,8 +55,7 @@ static bool can_bind_arrays(const struct db *db)
     /* A proxy in front of MariaDB may lack it. */
     unsigned long abilities = 0;
     mariadb_get_infov(db->mysql, MARIADB_CONNECTION_EXTENDED_SERVER_CAPABILITIES, &abilities);
-    return db->is_mariadb && sizeof(char *) == sizeof(union cell) &&
-           (abilities & (MARIADB_CLIENT_STMT_BULK_OPERATIONS >> 32));
+    return db->is_mariadb && (abilities & (MARIADB_CLIENT_STMT_BULK_OPERATIONS >> 32));
 #else
     (void)db;
     return false;
@@ -76,10 +82,11 @@ dimid_status batch_open(struct batch *batch, struct session *session, const stru
         batch->columns[i] = (struct batch_column){
             .type = column ? wire_type(column) : MYSQL_TYPE_LONGLONG,
             .is_unsigned = column && column->is_unsigned,
-            .cells = ARENA_NEW(arena, union cell, rows),
+            .cells = arena_alloc(arena, rows * sizeof(uint64_t)),
             .sizes = ARENA_NEW(arena, unsigned long, rows),
             .is_null = ARENA_NEW(arena, char, rows),
         };
+        batch->columns[i].cell_size = cell_size(&batch->columns[i]);
         if (!batch->columns[i].cells || !batch->columns[i].sizes || !batch->columns[i].is_null)
             return fail_memory(err);
     }
@@ -111,20 +118,25 @@ dimid_status batch_add(struct batch *batch, const struct value *values, uint64_t
         struct batch_column *column = &batch->columns[i];
         const struct value *value = &values[i];
         column->is_null[row] = (char)(value->kind == VALUE_NULL);
-        if (value->kind == VALUE_INTEGER) {
-            column->cells[row].integer = (uint64_t)value->integer;
-        } else if (value->kind == VALUE_REAL) {
-            column->cells[row].real = value->real;
-        } else if (value->kind == VALUE_TEXT) {
+        void *cell = cell_at(column, row);
+        if (value->kind == VALUE_NULL) {
+            column->has_null = true;
+        } else if (column->type == MYSQL_TYPE_LONG) {
+            *(uint32_t *)cell = (uint32_t)value->integer;
+        } else if (column->type == MYSQL_TYPE_LONGLONG) {
+            *(uint64_t *)cell = (uint64_t)value->integer;
+        } else if (column->type == MYSQL_TYPE_DOUBLE) {
+            *(double *)cell = value->real;
+        } else {
             column->sizes[row] = value->text.size;
-            column->cells[row].text = arena_copy(&batch->texts, value->text);
-            if (!column->cells[row].text)
+            *(char **)cell = arena_copy(&batch->texts, value->text);
+            if (!*(char **)cell)
                 return fail_memory(err);
         }
     }
     batch->positions[row] = position;
     if (batch->insertion->position_column)
-        batch->columns[batch->layout->count].cells[row].integer = position;
+        *(uint64_t *)cell_at(&batch->columns[batch->layout->count], row) = position;
     return DIMID_OK;
 }
 
@@ -175,11 +187,12 @@ static void bind_arrays(struct batch *batch, MYSQL_STMT *statement, size_t first
 #ifdef MARIADB_PACKAGE_VERSION
     for (size_t i = 0; i < batch->width; i++) {
         const struct batch_column *column = &batch->columns[i];
-        batch->binds[i] = (MYSQL_BIND){.buffer_type = column->type,
-                                       .is_unsigned = (my_bool)column->is_unsigned,
-                                       .buffer = column->cells + first,
-                                       .length = column->sizes + first,
-                                       .u.indicator = column->is_null + first};
+        batch->binds[i] =
+            (MYSQL_BIND){.buffer_type = column->type,
+                         .is_unsigned = (my_bool)column->is_unsigned,
+                         .buffer = cell_at(column, first),
+                         .length = column->sizes + first,
+                         .u.indicator = column->has_null ? column->is_null + first : NULL};
     }
     mysql_stmt_attr_set(statement, STMT_ATTR_ARRAY_SIZE, &(unsigned){(unsigned)count});
 #else
@@ -193,10 +206,10 @@ static void bind_rows(struct batch *batch, size_t first, size_t count)
     for (size_t row = first; row < first + count; row++) {
         for (size_t i = 0; i < batch->width; i++, bind++) {
             const struct batch_column *column = &batch->columns[i];
-            union cell *cell = &column->cells[row];
+            void *cell = cell_at(column, row);
             bind->buffer_type = column->type;
             bind->is_unsigned = (char)column->is_unsigned;
-            bind->buffer = is_number(column) ? (void *)cell : cell->text;
+            bind->buffer = is_number(column) ? cell : *(char **)cell;
             bind->length = &column->sizes[row];
             bind->is_null = (void *)&column->is_null[row];
         }

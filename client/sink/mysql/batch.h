@@ -7,7 +7,7 @@
 #include "client/sink/mysql/mysql.h"
 
 enum {
-    BATCH_POWERS = 13
+    BATCH_POWERS = 11
 };
 
 struct batch {
