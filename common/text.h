@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base.h"
+#include "common/bytes.h"
 
 #include <string.h>
 
@@ -15,7 +16,7 @@ static inline dimid_text text_of(const char *string)
 
 static inline bool text_equal(dimid_text a, dimid_text b)
 {
-    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+    return a.size == b.size && bytes_equal(a.data, b.data, a.size);
 }
 
 /* Orders by bytes, as memcmp does. */

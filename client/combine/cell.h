@@ -56,7 +56,7 @@ static inline void cell_append(struct buf *cells, const struct value *value)
         out = cell_put_integer(out, value->integer);
     } else if (value->kind == VALUE_TEXT) {
         *out++ = CELL_TEXT;
-        out = mempcpy(varint_put(out, value->text.size), value->text.data, value->text.size);
+        out = bytes_copy(varint_put(out, value->text.size), value->text.data, value->text.size);
     } else if (value->kind == VALUE_REAL) {
         uint64_t bits = 0;
         memcpy(&bits, &value->real, sizeof(bits));

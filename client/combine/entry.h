@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/buf.h"
+#include "common/bytes.h"
 #include "common/varint.h"
 
 struct entry {
@@ -16,10 +17,8 @@ static inline void entry_append(struct buf *out, const struct entry *entry)
     if (!at)
         return;
     at = varint_put(varint_put(varint_put(at, entry->key.size), entry->value.size), entry->origin);
-    if (entry->key.size)
-        at = mempcpy(at, entry->key.data, entry->key.size);
-    if (entry->value.size)
-        at = mempcpy(at, entry->value.data, entry->value.size);
+    at = bytes_copy(at, entry->key.data, entry->key.size);
+    at = bytes_copy(at, entry->value.data, entry->value.size);
     out->size = (size_t)(at - out->data);
 }
 

@@ -127,6 +127,7 @@ static inline void map_prefetch_item(const struct map *map, uint32_t hash, size_
     if (map->slots[at].place) {
         const char *item = (const char *)map_item(map, &map->slots[at]);
         __builtin_prefetch(item);
+        __builtin_prefetch(item + size / 2);
         __builtin_prefetch(item + size - 1);
     }
 }

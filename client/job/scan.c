@@ -115,7 +115,7 @@ static dimid_status add_pair(struct scanner *scanner, const struct counted_field
     uint64_t hash = value_hash ^ (uint32_t)hash_of(bucket, plan->seed);
     struct item *item = NULL;
     TRY(feeder_add(&scanner->pairs, hash, bucket.size + value.size, sizeof(measures), &item, err));
-    memcpy(mempcpy(item->key, bucket.data, bucket.size), value.data, value.size);
+    bytes_copy(bytes_copy(item->key, bucket.data, bucket.size), value.data, value.size);
     memcpy(item_value(item), &measures, sizeof(measures));
     return DIMID_OK;
 }

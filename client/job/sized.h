@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/buf.h"
+#include "common/bytes.h"
 
 static inline void index_append(struct buf *out, uint32_t index)
 {
@@ -33,9 +34,12 @@ MUST_CHECK static inline dimid_status sized_close(struct buf *out, size_t start,
 
 static inline void sized_append(struct buf *out, dimid_text text)
 {
-    index_append(out, text.data ? (uint32_t)text.size : UINT32_MAX);
-    if (text.data)
-        buf_append(out, text.data, text.size);
+    uint32_t size = text.data ? (uint32_t)text.size : UINT32_MAX;
+    char *at = buf_reserve(out, sizeof(size) + text.size);
+    if (!at)
+        return;
+    bytes_copy(mempcpy(at, &size, sizeof(size)), text.data, text.size);
+    out->size += sizeof(size) + text.size;
 }
 
 static inline dimid_text sized_take(dimid_text *bytes)

@@ -25,12 +25,12 @@ dimid_status state_of_nothing(const struct job_plan *plan, struct buf *state, di
     return buf_check(state, err);
 }
 
-dimid_status value_append(const struct job_plan *plan, const struct column *column,
-                          const dimid_text *fields, size_t field, struct buf *scratch,
-                          struct buf *out, dimid_error *err)
+dimid_status value_append_fully(const struct job_plan *plan, const struct column *column,
+                                const dimid_text *fields, size_t field, struct buf *scratch,
+                                struct buf *out, dimid_error *err)
 {
     struct value value;
-    if (value_parse(column, fields[field], &plan->style, scratch, &value, err) != DIMID_OK)
+    if (value_parse_fully(column, fields[field], &plan->style, scratch, &value, err) != DIMID_OK)
         return error_context(err, "%s", plan->job->fields.items[field]);
     if (value.kind == VALUE_NULL && !column->nullable)
         return fail(err, DIMID_BAD_DATA, "%s: missing, and %s cannot be NULL",

@@ -34,8 +34,19 @@ bool state_merge(const void *plan, void *kept, void *other);
 /* The values of the earliest record, for sized_take; empty if there is none. */
 dimid_text state_record(const struct job_plan *plan, const void *state);
 
+/* value_append without its shortcut. */
+MUST_CHECK dimid_status value_append_fully(const struct job_plan *plan, const struct column *column,
+                                           const dimid_text *fields, size_t field,
+                                           struct buf *scratch, struct buf *out, dimid_error *err);
+
 /* Reads a field as `column` would hold it, and appends it, with its size, in the one spelling that
  * equal values share. DIMID_BAD_DATA names the field. */
-MUST_CHECK dimid_status value_append(const struct job_plan *plan, const struct column *column,
-                                     const dimid_text *fields, size_t field, struct buf *scratch,
-                                     struct buf *out, dimid_error *err);
+MUST_CHECK static inline dimid_status
+value_append(const struct job_plan *plan, const struct column *column, const dimid_text *fields,
+             size_t field, struct buf *scratch, struct buf *out, dimid_error *err)
+{
+    if (!plain_text_fits(column, fields[field]))
+        return value_append_fully(plan, column, fields, field, scratch, out, err);
+    sized_append(out, fields[field]);
+    return buf_check(out, err);
+}

@@ -45,17 +45,6 @@ dimid_status timeline_make(struct timeline *timeline, const struct job_days *day
     return DIMID_OK;
 }
 
-/* Reads eight characters, the first in the lowest byte, all at once. */
-static bool read_eight_digits(uint64_t word, uint64_t *number)
-{
-    const uint64_t each = 0x0101010101010101;
-    uint64_t digits = word ^ ('0' * each);
-    uint64_t pairs = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
-    uint64_t fours = (pairs * 100 + (pairs >> 16)) & 0x0000ffff0000ffff;
-    *number = (fours * 10000 + (fours >> 32)) & 0xffffffff;
-    return ((digits | (digits + 6 * each)) & (0xf0 * each)) == 0;
-}
-
 static bool read_usual_time(dimid_text time, uint64_t *ms)
 {
     if (time.size != USUAL_DIGITS)
@@ -65,8 +54,8 @@ static bool read_usual_time(dimid_text time, uint64_t *ms)
     memcpy(&head, time.data, sizeof(head));
     memcpy(&tail, time.data + USUAL_DIGITS - sizeof(tail), sizeof(tail));
     /* The first five digits, behind three zeros. */
-    if (!read_eight_digits(le64toh(head) << 24 | 0x303030, &head) ||
-        !read_eight_digits(le64toh(tail), &tail))
+    if (!plain_eight_digits(le64toh(head) << 24 | 0x303030, &head) ||
+        !plain_eight_digits(le64toh(tail), &tail))
         return false;
     *ms = head * 100000000 + tail;
     return true;

@@ -11,11 +11,13 @@
 
 #include <limits.h>
 #include <linux/futex.h>
+#include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
-    SEATS = 256
+    SEATS = 256,
+    TURNS_BEFORE_SLEEP = 4
 };
 
 /* Lives on its thread's stack, so nobody touches it once `is_back` is set. */
@@ -94,6 +96,10 @@ static void ride(struct merger *merger, struct rider *self)
         merger->boarding = NULL;
     pthread_mutex_unlock(&merger->lock);
 
+    /* With more threads than cores, the trip is usually back once the others have had a turn, and
+     * giving way costs half of what sleeping and being woken does. */
+    for (int turn = 0; turn < TURNS_BEFORE_SLEEP && !self->is_back; turn++)
+        sched_yield();
     for (uint32_t returns = merger->returns; !self->is_back; returns = merger->returns)
         syscall(SYS_futex, &merger->returns, FUTEX_WAIT_BITSET_PRIVATE, returns, NULL, NULL, bell);
 }

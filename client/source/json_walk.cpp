@@ -3,6 +3,8 @@
 // interface is slower and does not check what it skips. That one only unescapes strings.
 #include "client/source/json_walk.h"
 
+#include "common/bytes.h"
+
 #include <cstring>
 #include <new>
 #include <simdjson.h>
@@ -52,7 +54,7 @@ const json_node &follow(const json_node &node, string_view key)
 {
     for (const json_edge *edge = node.edges[key.size() % JSON_EDGE_LISTS]; edge; edge = edge->next)
         if (edge->key.size == key.size() && (*edge->key.data | 0x20) == (*key.data() | 0x20) &&
-            (memcmp(edge->key.data, key.data(), key.size()) == 0 ||
+            (bytes_equal(edge->key.data, key.data(), key.size()) ||
              strncasecmp(edge->key.data, key.data(), key.size()) == 0))
             return *edge->node;
     return anything;

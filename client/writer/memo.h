@@ -3,8 +3,7 @@
 #pragma once
 
 #include "common/base.h"
-
-#include <string.h>
+#include "common/bytes.h"
 
 enum {
     MEMO_PARTS = 2,
@@ -20,23 +19,14 @@ struct memo {
     uint32_t result;
 };
 
-/* Covers up to 16 bytes with loads from both ends, which may overlap but never overrun. */
 static inline void memo_load(dimid_text text, uint64_t words[2])
 {
     const unsigned char *bytes = (const unsigned char *)text.data;
-    if (text.size >= sizeof(uint32_t)) {
-        size_t inner = text.size / 8 * 4;
-        uint32_t quarters[4];
-        memcpy(&quarters[0], bytes, 4);
-        memcpy(&quarters[1], bytes + inner, 4);
-        memcpy(&quarters[2], bytes + text.size - 4 - inner, 4);
-        memcpy(&quarters[3], bytes + text.size - 4, 4);
-        words[0] = (uint64_t)quarters[0] << 32 | quarters[1];
-        words[1] = (uint64_t)quarters[2] << 32 | quarters[3];
-    } else if (text.size) {
+    if (text.size >= 4)
+        bytes_load(text.data, text.size, words);
+    else if (text.size)
         words[0] =
             (uint64_t)bytes[0] << 16 | (uint64_t)bytes[text.size / 2] << 8 | bytes[text.size - 1];
-    }
 }
 
 /* False if the parts are too many or too long to remember. */

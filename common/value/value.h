@@ -4,7 +4,7 @@
 #include "common/buf.h"
 #include "common/calendar.h"
 #include "common/option.h"
-#include "common/table.h"
+#include "common/value/plain.h"
 
 enum value_kind {
     VALUE_NULL,
@@ -69,14 +69,34 @@ struct value_style {
 // clang-format on
 extern const struct option_spec value_style_specs[];
 
+/* value_parse without its shortcuts. */
+MUST_CHECK dimid_status value_parse_fully(const struct column *column, dimid_text input,
+                                          const struct value_style *style, struct buf *scratch,
+                                          struct value *value, dimid_error *err);
+
 /* A value that the column would refuse, truncate or round is DIMID_BAD_DATA; the message shows the
  * value and the cause, and the caller adds the column. Blank input is NULL, except where the column
  * can hold it: text, bytes, a SET, an ENUM with such a member.
  * NULL is never refused here, since a merge rule may pass over it.
  * Text in `value` points into `input` or into `scratch`, which each call overwrites. */
-MUST_CHECK dimid_status value_parse(const struct column *column, dimid_text input,
-                                    const struct value_style *style, struct buf *scratch,
-                                    struct value *value, dimid_error *err);
+MUST_CHECK static inline dimid_status value_parse(const struct column *column, dimid_text input,
+                                                  const struct value_style *style,
+                                                  struct buf *scratch, struct value *value,
+                                                  dimid_error *err)
+{
+    uint64_t number = 0;
+    if (column->type == COLUMN_INTEGER && plain_digits(input, &number) && number >= column->min &&
+        number <= column->max) {
+        value->kind = VALUE_INTEGER;
+        value->integer = number;
+        return DIMID_OK;
+    }
+    if (!plain_text_fits(column, input))
+        return value_parse_fully(column, input, style, scratch, value, err);
+    value->kind = VALUE_TEXT;
+    value->text = input;
+    return DIMID_OK;
+}
 
 /* Reads a date as that day, and an instant as its day in the warehouse's zone. */
 MUST_CHECK dimid_status value_parse_day(dimid_text input, const struct value_style *style,
