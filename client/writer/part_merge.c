@@ -102,6 +102,24 @@ static dimid_status on_overwrite(struct part_merger *merger, const struct part_l
     return DIMID_OK;
 }
 
+/* Rows with other columns go to a target of their own, where they are never compared with these. */
+static dimid_status check_apart(const struct layout *a, const struct layout *b, dimid_error *err)
+{
+    if (a->mode == MODE_INSERT || b->mode == MODE_INSERT ||
+        strcmp(a->table->name, b->table->name) != 0)
+        return DIMID_OK;
+    for (const struct loaded_column *x = a->columns + a->key_count; x < a->columns + a->count; x++)
+        for (const struct loaded_column *y = b->columns + b->key_count; y < b->columns + b->count;
+             y++)
+            if (name_equal(x->column->name, y->column->name) &&
+                (x->rule != y->rule || x->rule == RULE_REPLACE))
+                return fail(err, DIMID_BAD_DATA,
+                            "parts with different fields or rules both set %s.%s, and parts have "
+                            "no order: give all tasks the same --columns and rules",
+                            a->table->name, x->column->name);
+    return DIMID_OK;
+}
+
 static dimid_status add_target(struct part_merger *merger, dimid_text layout, dimid_error *err)
 {
     const struct part_heading *heading = &merger->heading;
@@ -118,6 +136,8 @@ static dimid_status add_target(struct part_merger *merger, dimid_text layout, di
     if (!text_equal(buf_text(&ours), layout))
         return fail(err, DIMID_BAD_DATA, "%s has changed since the part was prepared",
                     heading->table);
+    for (dimid_target *const *other = merger->writer->targets; *other != target; other++)
+        TRY(check_apart(&(*other)->plan.layout, &target->plan.layout, err));
     return DIMID_OK;
 }
 

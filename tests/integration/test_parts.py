@@ -194,6 +194,15 @@ def test_parts_must_agree_on_a_replaced_value(w):
     assert stored(w) == [("web", 7, 1)]
 
 
+def test_parts_with_different_fields_may_not_replace_the_same_column(w):
+    counts = prepare(w, [("web", 7, 1)]).output
+    notes = prepare(w, [("web", 7, "a")], fields="platform_name k note").output
+    both = prepare(w, [("web", 7, 2, "b")], fields=f"{FIELDS} note").output
+    assert "both set t.n" in refusal(w, "-", stdin=counts + both)
+    w.dimid("publish", "--id", "day", "-", stdin=counts + notes)
+    assert stored(w, "n, note") == [("web", 7, 1, "a")]
+
+
 def test_a_key_that_two_parts_insert_is_refused(empty):
     both = b"".join(prepare(empty, [("web", 7, 1)], "--mode", "insert").output for _ in "ab")
     assert "k = 7" in refusal(empty, "-", stdin=both)
