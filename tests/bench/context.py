@@ -25,6 +25,7 @@ class Bench:
         self.table = Table()
         self.cleanup = ExitStack()  # unwound after each workload
         self._servers = ExitStack()
+        self._inputs: set[Path] = set()  # of the current workload
 
     def close(self) -> None:
         with self._servers:
@@ -74,11 +75,13 @@ class Bench:
             draft = path.with_name(f".{os.getpid()}.{name}")
             generate(draft)
             draft.rename(path)
+        self._inputs.add(path)
+        self.cleanup.callback(self._inputs.discard, path)
         return path
 
     def compare(self, items: int, *sides: Side, runs: int | None = None) -> list[Figure]:
         """Runs each side on `items` rows, keys or requests; see measure.compare."""
-        return measure.compare(sides, items, runs or self.runs)
+        return measure.compare(sides, items, runs or self.runs, self._inputs)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -90,7 +90,15 @@ def run(
     return Sample(seconds, peak * 1024, output)
 
 
-def compare(sides: Sequence[Side], items: int, runs: int) -> list[Figure]:
+def read_into_cache(paths: Iterable[Path]) -> None:
+    """A host that reclaims idle memory would otherwise make some runs wait for the disk."""
+    for path in paths:
+        with path.open("rb", buffering=0) as file:
+            while file.read(1 << 20):
+                pass
+
+
+def compare(sides: Sequence[Side], items: int, runs: int, inputs: Iterable[Path]) -> list[Figure]:
     """Gives a figure for each side. They alternate, so that drift hits all alike."""
     samples: list[list[Sample]] = [[] for _ in sides]
     results: list[tuple[str, object]] = []
@@ -98,6 +106,7 @@ def compare(sides: Sequence[Side], items: int, runs: int) -> list[Figure]:
         for side, taken in zip(sides, samples, strict=True):
             if side.prepare:
                 side.prepare()
+            read_into_cache(inputs)
             taken.append(side.run())
             print(f"  {side.name}: {taken[-1].seconds:.3f} s", file=sys.stderr)
             if side.result and turn == 0:
