@@ -11,6 +11,7 @@ struct sink_settings {
     const struct config *config;
     const char *url; /* --to, or NULL */
     unsigned timeout_s;
+    uint64_t writers;
 };
 
 /* The first member of each sink's own struct. */

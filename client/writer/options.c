@@ -4,6 +4,7 @@ const struct load_options default_load_options = {
     .memory = 256 << 20,
     .timeout_ms = 60000,
     .max_rejects = 100000,
+    .writers = 4,
 };
 
 #define LOAD(member) offsetof(struct load_options, member)
@@ -15,6 +16,8 @@ const struct option_spec load_option_specs[] = {
      "with --rejects, fail past this many bad rows (100000)"},
     {"timeout", OPTION_DURATION, LOAD(timeout_ms), "TIME",
      "how long to wait for a lock, and to keep retrying (60s)"},
+    {"writers", OPTION_NUMBER, LOAD(writers), "N",
+     "large loads that may write the table at once; 0 for any (4)"},
     {"memory", OPTION_BYTES, LOAD(memory), "SIZE", "spill to disk past this (256M)"},
     {"temp-dir", OPTION_PATH, LOAD(temp_dir), "FOLDER", "where to spill ($TMPDIR, else /var/tmp)"},
     {"prepare", OPTION_FLAG, LOAD(prepare), NULL, "emit a part for `dimid publish`; write no rows"},

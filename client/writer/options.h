@@ -11,6 +11,7 @@ struct load_options {
     const char *temp_dir;
     uint64_t timeout_ms;
     uint64_t max_rejects;
+    uint64_t writers;
     bool dry_run;
     bool prepare;
     const char *part;

@@ -128,7 +128,8 @@ dimid_status writer_start(dimid_writer *writer, dimid_error *err)
         TRY(sorter_open(&writer->pool, keep_one, NULL, &writer->members, err));
 
     struct sink_settings settings = {writer->config, options->to,
-                                     (unsigned)size_max((options->timeout_ms + 999) / 1000, 1)};
+                                     (unsigned)size_max((options->timeout_ms + 999) / 1000, 1),
+                                     options->writers};
     return sink_open(&settings, &writer->sink, err);
 }
 

@@ -142,6 +142,23 @@ def test_a_loader_waits_for_a_server_that_is_read_only_during_a_failover(w):
     assert total(w) == 5
 
 
+def test_large_loads_take_turns_and_small_ones_do_not_wait(w):
+    w.sql(f"{COUNTER}; INSERT INTO t VALUES ('a0', 0)")
+    holder = hold(w, "UPDATE t SET n = 0 WHERE k = 'a0'")
+    first, second = (tsv("k n", ((f"{c}{k}", 1) for k in range(5001))) for c in "ab")
+    loaders = [w.spawn("load", "t", "--writers=1", stdin=first)]
+    wait_until(lambda: is_waiting(w))
+    loaders.append(w.spawn("load", "t", "--writers=1", stdin=second))
+    queued = "SELECT 1 FROM information_schema.processlist WHERE state = 'User lock'"
+    wait_until(lambda: w.sql(queued))
+    load(w, "t", FIVE, "--writers=1")
+    assert total(w) == 5
+    holder.rollback()
+    for loader in loaders:
+        loader.finish()
+    assert total(w) == 5 + 2 * 5001
+
+
 def test_a_lock_that_is_never_released_ends_in_try_again_later(w):
     w.sql(f"{COUNTER}; INSERT INTO t VALUES ('k', 0)")
     hold(w, "UPDATE t SET n = 0")

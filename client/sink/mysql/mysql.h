@@ -20,6 +20,13 @@ MUST_CHECK dimid_status ledger_finish(struct db *db, const struct load *load, di
 MUST_CHECK dimid_status ledger_lock(struct db *db, const char *kind, const char *name,
                                     dimid_error *err);
 
+/* turn.c */
+
+/* Before the transaction: waits, for a while, until few enough other loads write the same tables.
+ */
+MUST_CHECK dimid_status turn_wait(struct db *db, const struct load *load,
+                                  const struct sink_settings *settings, dimid_error *err);
+
 /* route.c: how a table's rows get there */
 
 enum route {

@@ -127,6 +127,7 @@ static dimid_status begin(struct mysql_sink *self, const struct load *load, dimi
     TRY(ensure_connected(self, is_slow ? timeout_s * SCAN_PATIENCE : timeout_s, err));
     if (load->catalog)
         TRY(members_check_warehouse(db, load->catalog, err));
+    TRY(turn_wait(db, load, &self->settings, err));
     /* The server drops a loader that stalls, well before others tire of waiting for its locks. */
     int stall_s = (int)size_min(timeout_s / 2 + 1, LONGEST_STALL_S);
     TRY(db_exec(db, err,
