@@ -4,9 +4,13 @@
 
 #include "common/text.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
+
 enum {
     BUCKETS = 256,
     SMALL_GROUP = 24,
+    LARGE_SORT = 50000,
     PREFIX_SIZE = sizeof(uint64_t)
 };
 
@@ -75,21 +79,28 @@ static void distribute(struct group group, struct slot *spare, uint64_t differin
     memcpy(group.slots, spare, group.count * sizeof(*spare));
 }
 
+/* Distributes a group on the first digit in which its keys differ; false if there is none. */
+static bool split(dimid_text entries, struct group *group, struct slot *spare,
+                  uint32_t ends[BUCKETS])
+{
+    uint64_t differing = 0;
+    do {
+        for (size_t i = 1; i < group->count; i++)
+            differing |= group->slots[i].prefix ^ group->slots[0].prefix;
+    } while (!differing && deepen(entries, group));
+    if (differing)
+        distribute(*group, spare, differing, ends);
+    return differing != 0;
+}
+
 /* Goes on with the largest bucket and recurses into the others, so the stack stays logarithmic. */
 // NOLINTNEXTLINE(misc-no-recursion)
 static void sort_group(dimid_text entries, struct group group, struct slot *spare)
 {
     while (group.count > SMALL_GROUP) {
-        uint64_t differing = 0;
-        for (size_t i = 1; i < group.count; i++)
-            differing |= group.slots[i].prefix ^ group.slots[0].prefix;
-        if (!differing) {
-            if (!deepen(entries, &group))
-                return;
-            continue;
-        }
         uint32_t ends[BUCKETS];
-        distribute(group, spare, differing, ends);
+        if (!split(entries, &group, spare, ends))
+            return;
         struct group largest = {group.slots, 0, group.depth};
         for (uint32_t i = 0, start = 0; i < BUCKETS; start = ends[i++]) {
             struct group bucket = {group.slots + start, ends[i] - start, group.depth};
@@ -103,7 +114,39 @@ static void sort_group(dimid_text entries, struct group group, struct slot *spar
     insertion_sort(entries, group);
 }
 
+struct share {
+    dimid_text entries;
+    struct group groups[BUCKETS];
+    struct slot *slots, *spare;
+    atomic_size_t taken;
+};
+
+static void *sort_groups(void *argument)
+{
+    struct share *share = argument;
+    for (size_t i; (i = share->taken++) < BUCKETS;)
+        sort_group(share->entries, share->groups[i],
+                   share->spare + (share->groups[i].slots - share->slots));
+    return NULL;
+}
+
+/* A large sort splits once, and shares the buckets with a second thread. */
 void radix_sort(dimid_text entries, struct slot *slots, struct slot *spare, size_t count)
 {
-    sort_group(entries, (struct group){slots, count, 0}, spare);
+    struct group all = {slots, count, 0};
+    uint32_t ends[BUCKETS];
+    if (count < LARGE_SORT) {
+        sort_group(entries, all, spare);
+        return;
+    }
+    if (!split(entries, &all, spare, ends))
+        return;
+    struct share share = {entries, .slots = slots, .spare = spare};
+    for (uint32_t i = 0, start = 0; i < BUCKETS; start = ends[i++])
+        share.groups[i] = (struct group){slots + start, ends[i] - start, all.depth};
+    pthread_t thread;
+    bool has_thread = pthread_create(&thread, NULL, sort_groups, &share) == 0;
+    sort_groups(&share);
+    if (has_thread)
+        pthread_join(thread, NULL);
 }

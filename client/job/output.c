@@ -200,6 +200,7 @@ dimid_status output_rows(struct job_run *run, dimid_error *err)
     struct row row = {day_texts};
     for (size_t shard = 0; shard < SHARD_COUNT; shard++) {
         TRY(output_shard(run, shard, &row, err));
+        shards_release(run->rows, shard + 1); /* for the writer to reuse */
     }
     for (size_t t = 0; t < plan->job->table_count; t++)
         TRY(output_days(run, &plan->facts[t], &row, err));

@@ -24,7 +24,8 @@ enum {
     PREFETCHED_ITEMS = 64,
     MAX_KEPT_BATCH = 4 * FEEDER_BATCH_BYTES,
     MIN_SHARE = 4096,
-    UNMERGED_LOGS = 15
+    UNMERGED_LOGS = 15,
+    HUGE_PAGE = 2 << 20
 };
 
 struct extent {
@@ -94,6 +95,14 @@ void shards_close(struct shards **shards)
     munmap(all->block, all->share * SHARD_COUNT);
     free(all);
     *shards = NULL;
+}
+
+void shards_release(struct shards *shards, size_t count)
+{
+    size_t size = count * shards->share;
+    size_t into_page = (uintptr_t)(shards->block + size) % HUGE_PAGE;
+    if (size > into_page)
+        madvise(shards->block, size - into_page, MADV_DONTNEED);
 }
 
 static bool merge_item(const struct shards *all, struct map *map, struct item *item)

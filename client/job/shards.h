@@ -27,6 +27,9 @@ void shards_close(struct shards **shards);
 MUST_CHECK dimid_status shards_take(struct shards *shards, size_t shard, struct map *map,
                                     dimid_error *err);
 
+/* Gives back the memory of the first `count` shards, whose maps must have been freed. */
+void shards_release(struct shards *shards, size_t count);
+
 /* One thread's way in. Set the first member and leave the rest zero. */
 struct feeder {
     struct shards *shards;

@@ -138,7 +138,7 @@ class Walker
     }
 
     // NOLINTBEGIN(misc-no-recursion): at most JSON_MAX_DEPTH deep
-    Token walk_member(Token token, const json_node &node, int depth)
+    [[gnu::always_inline]] Token walk_member(Token token, const json_node &node, int depth)
     {
         string_view key;
         if (at(token) != '"' || at(token + 1) != ':')
@@ -184,7 +184,7 @@ class Walker
         } else if (first == '{' || first == '[') {
             if (!(next = walk_container(token, node, depth + 1)))
                 return nullptr;
-            text = text_between(token, next);
+            text = is_wanted ? text_between(token, next) : text;
         } else if ((text = text_between(token, next)) == "null") {
             text = {};
         } else if (!is_number(text) && text != "true" && text != "false") {

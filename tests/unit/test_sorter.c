@@ -77,7 +77,8 @@ static void expect_samples(const struct spool *sorted, const struct sample *samp
 static void check_seed(guint32 seed, size_t memory, combine_fn *combine)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-    uint32_t count = (uint32_t)g_rand_int_range(random, 0, seed % 3 ? 8000 : 30);
+    uint32_t count =
+        (uint32_t)g_rand_int_range(random, 0, seed % 3 ? 8000 : 30) + (seed % 17 == 1 ? 50000 : 0);
     int longest = g_rand_int_range(random, 0, LONGEST_KEY);
     int rarity = g_rand_int_range(random, 1, 40);
     g_autofree struct sample *samples = g_new(struct sample, count + 1);
