@@ -21,8 +21,10 @@ def database():
     ) as at:
         server = Database(Path(at))
         yield server
-        server.recover()
-        server.kill()
+        try:
+            server.recover()
+        finally:
+            server.kill()
 
 
 @pytest.fixture
