@@ -28,7 +28,7 @@ static inline uint64_t radix_prefix(dimid_text key, size_t depth)
 
 static inline struct entry slot_entry(dimid_text entries, const struct slot *slot)
 {
-    struct entry entry = {0};
+    struct entry entry = {.key.data = entries.data};
     entry_take(&(dimid_text){entries.data + slot->offset, entries.size - slot->offset}, &entry);
     return entry;
 }

@@ -34,7 +34,11 @@ MUST_CHECK static inline dimid_status sized_close(struct buf *out, size_t start,
 
 static inline void sized_append(struct buf *out, dimid_text text)
 {
-    uint32_t size = text.data ? (uint32_t)text.size : UINT32_MAX;
+    if (!text.data) {
+        index_append(out, UINT32_MAX);
+        return;
+    }
+    uint32_t size = (uint32_t)text.size;
     char *at = buf_reserve(out, sizeof(size) + text.size);
     if (!at)
         return;
