@@ -30,7 +30,10 @@ static void walk_keys(ProtobufCBinaryData bytes, const uint32_t *sizes, size_t c
 static void send_again(const Wire__Request *request, struct arena *arena)
 {
     AUTO(buf_free) struct buf out = {0};
-    frame_append(&out, &request->base);
+    /* Nothing forwards unknown fields; protobuf-c keeps a field 0 that it then cannot read back. */
+    Wire__Request known = *request;
+    known.base.n_unknown_fields = 0;
+    frame_append(&out, &known.base);
     dimid_text input = buf_text(&out);
     dimid_text body;
     dimid_error error;

@@ -12,7 +12,7 @@ from typing import Any
 import pymysql
 from pymysql.constants import CLIENT
 
-from harness.process import PATIENCE, ROOT, has_ended
+from harness.process import PATIENCE, ROOT, has_ended, wait_until
 
 Row = tuple[Any, ...]
 
@@ -94,6 +94,15 @@ class Database:
     def freeze(self) -> None:
         self._disturbed = True
         os.kill(self.pid, signal.SIGSTOP)
+        wait_until(self._has_stopped, "the server to stop")
+
+    def _has_stopped(self) -> bool:
+        """Threads go on for a moment after the signal is sent."""
+        try:
+            stats = [path.read_text() for path in Path(f"/proc/{self.pid}/task").glob("*/stat")]
+        except OSError:  # one has just ended
+            return False
+        return all(stat.rpartition(")")[2].split()[0] == "T" for stat in stats)
 
     def thaw(self) -> None:
         os.kill(self.pid, signal.SIGCONT)
