@@ -78,8 +78,7 @@ static dimid_status add_rows(struct loading *loading, dimid_target *target, dimi
     }
     TRY(dimid_target_fields(target, loading->fields.items, loading->fields.count, err));
     loading_take_rejects(loading);
-    if (source_has_semicolons(loading->source))
-        target_doubt_points(target);
+    target_style(target)->doubts_point = source_has_semicolons(loading->source);
 
     AUTO(reader_close) struct reader *reader = NULL;
     TRY(reader_open(loading->source, &reader, err));
@@ -106,6 +105,7 @@ static dimid_status run(struct cli *cli, dimid_error *err)
     struct source_request request = {.inputs = job.inputs};
     TRY(dimid_writer_target(loading.writer, job.table, &target, err));
     TRY(target_replay(target, &given, err));
+    loading_settle_spelling(&loading, target_style(target));
     TRY(target_candidates(target, &request.wanted, &request.ignored, err));
     request.learns_fields = target_takes_any_field(target);
     TRY(loading_open_source(&loading, &request, err));

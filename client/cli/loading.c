@@ -24,6 +24,8 @@ static const struct option_spec report_specs[] = {
      "save bad rows here, and load the good ones"},
     {"quiet", OPTION_FLAG, offsetof(struct loading, quiet), NULL, "no progress and no summary",
      'q'},
+    {"adapter", OPTION_FLAG, offsetof(struct loading, is_from_adapter), NULL,
+     "read plain CSV from an engine, whatever the job file says"},
     {0},
 };
 
@@ -117,6 +119,18 @@ dimid_status loading_start(struct loading *loading, dimid_error *err)
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
     return DIMID_OK;
+}
+
+void loading_settle_spelling(struct loading *loading, struct value_style *style)
+{
+    if (!loading->is_from_adapter)
+        return;
+    loading->source_options = (struct source_options){
+        FORMAT_CSV, loading->source_options.columns, .encoding = "utf-8", .separator = ","};
+    style->binary = BINARY_RAW;
+    /* Not a point, which would make 1234 of a text like 1,234 where the job file means 1.234. */
+    if (style->decimal == DECIMAL_COMMA)
+        style->decimal = DECIMAL_AUTO;
 }
 
 static bool is_input(const struct names *inputs, const char *path)

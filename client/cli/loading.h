@@ -19,6 +19,7 @@ struct loading {
     struct source_options source_options;
     const char *rejects_path;
     bool quiet;
+    bool is_from_adapter;
 
     struct source_request request;
     struct source *source;
@@ -40,6 +41,10 @@ struct option_group loading_report_options(struct loading *loading);
 
 /* Reads the configuration. From here on Ctrl-C ends the process, unless the commit is under way. */
 MUST_CHECK dimid_status loading_start(struct loading *loading, dimid_error *err);
+
+/* With --adapter, takes back the options that describe a file's spelling. Call it once all options
+ * are in, before the source is opened. */
+void loading_settle_spelling(struct loading *loading, struct value_style *style);
 
 /* Opens `source`, and `rejects` if asked for. Fills in the request's `config` and `options`. */
 MUST_CHECK dimid_status loading_open_source(struct loading *loading,

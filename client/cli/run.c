@@ -224,6 +224,7 @@ static dimid_status run(struct cli *cli, dimid_error *err)
     TRY(loading_start(&loading, err));
     TRY(read_days(&options, writer_config(loading.writer), err));
     take_defaults(&job->input, &loading.source_options, &options.style);
+    loading_settle_spelling(&loading, &options.style);
     return compute(
         &loading,
         &(struct job_request){job, options.days, options.style, {&loading, on_reject, on_progress}},

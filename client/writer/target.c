@@ -78,9 +78,9 @@ dimid_status target_replay(dimid_target *target, const struct names *given, dimi
     return DIMID_OK;
 }
 
-void target_doubt_points(dimid_target *target)
+struct value_style *target_style(dimid_target *target)
 {
-    target->options.style.doubts_point = true;
+    return &target->options.style;
 }
 
 dimid_status target_overwrite(dimid_target *target, dimid_error *err)

@@ -37,8 +37,8 @@ MUST_CHECK dimid_status writer_catalog(dimid_writer *writer, const struct catalo
 MUST_CHECK dimid_status target_candidates(dimid_target *target, struct names *wanted,
                                           struct names *ignored, dimid_error *err);
 
-/* Makes 1.234 as ambiguous as 1,234, unless --decimal says which it is. */
-void target_doubt_points(dimid_target *target);
+/* How the target reads its values. It may change until the first row. */
+struct value_style *target_style(dimid_target *target);
 
 /* Whether any other field would become a column of its own, as in a MongoDB collection. */
 bool target_takes_any_field(const dimid_target *target);

@@ -2,6 +2,7 @@
 
 import gzip
 import random
+from decimal import Decimal
 
 import pytest
 
@@ -273,3 +274,31 @@ def test_a_streaming_task_numbers_its_part_and_reports_counters(empty):
 def test_the_manual_runs_as_written(warehouse):
     follow_page(warehouse, "distributed.md")
     assert warehouse.value("SELECT SUM(views) FROM page_views") == 75_000
+
+
+FOR_FILES = (
+    "format = tsv\nseparator = |\nencoding = gbk\nescapes = on\nnull = n/a\nskip_lines = 1\n"
+    "decimal = comma\nbinary = hex\n"
+)
+
+
+def test_the_spelling_in_a_job_file_leaves_an_adapters_lines_alone(w):
+    w.sql("CREATE TABLE v (name VARCHAR(9) PRIMARY KEY, n DECIMAL(9,3), b BLOB)")
+    load = ("load", "--job", w.write("v.job", f"[load]\ntable = v\n{FOR_FILES}"), "--adapter")
+    w.dimid(*load, stdin='"name","n","b"\n"n/a",1.234,"cafe"\n"安\\t",\\N,"n/a"\n')
+    assert w.sql("SELECT * FROM v ORDER BY n DESC") == [
+        ("n/a", Decimal("1.234"), b"cafe"),
+        ("安\\t", None, b"n/a"),
+    ]
+    assert "'1,234'" in w.dimid(*load, stdin='"name","n"\n"a","1,234"\n', check=BAD_DATA).stderr
+
+
+def test_the_source_section_of_a_job_leaves_an_adapters_lines_alone(w):
+    w.sql("CREATE TABLE v (day DATE, name VARCHAR(9), n DECIMAL(9,3), PRIMARY KEY (day, name))")
+    job = w.write(
+        "v.job",
+        f"[source]\n{FOR_FILES}[group name]\nfields = name\n[measure n]\nsum = n\n"
+        "[table v]\nday = day\ngroups = name\nmeasures = n\n",
+    )
+    w.dimid("run", job, "-d", "2027-01-02", "--adapter", "--columns=name,n", stdin='"n/a",1.234\n')
+    assert w.sql("SELECT name, n FROM v") == [("n/a", Decimal("1.234"))]

@@ -13,7 +13,6 @@ import pyarrow
 
 PIECES = "kind string, bytes binary"
 PIECE_SIZE = 1 << 20
-_CSV = ("--format=csv", "--separator=,", "--encoding=utf-8", "--skip-lines=0")
 
 
 class DimidError(Exception):
@@ -68,7 +67,7 @@ class Task:
             yield pyarrow.RecordBatch.from_pydict({"kind": [kind], "bytes": [piece]})
 
     def _arguments(self, folder: Path) -> list[str]:
-        words = [*self.words, *_CSV, "--prepare", "--json", f"--output={folder / 'part'}"]
+        words = [*self.words, "--adapter", "--prepare", "--json", f"--output={folder / 'part'}"]
         if self.takes_rejects:
             words.append(f"--rejects={folder / 'rejects'}")
         if self.job:

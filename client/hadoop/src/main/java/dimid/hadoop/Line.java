@@ -24,11 +24,6 @@ import org.apache.hadoop.mapreduce.lib.db.DBWritable;
 
 /** A record as a line of CSV, in which quotes keep any text apart from NULL and from syntax. */
 final class Line {
-  /** How dimid is to read these lines, whatever a job file says of its usual input. */
-  static final String[] OPTIONS = {
-    "--format=csv", "--separator=,", "--encoding=utf-8", "--skip-lines=0"
-  };
-
   /** The one that the record named, or null. */
   String jobFile;
 

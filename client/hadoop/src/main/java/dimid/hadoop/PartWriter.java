@@ -65,8 +65,7 @@ final class PartWriter<K, V> extends RecordWriter<K, V>
     int tasks = reducers > 0 ? reducers : conf.getInt(MRJobConfig.NUM_MAPS, 0);
     int task = conf.getInt(MRJobConfig.TASK_PARTITION, -1);
     int number = task * loads + load + 1;
-    Collections.addAll(words, "--prepare", "--part=" + number + "/" + tasks * loads);
-    Collections.addAll(words, Line.OPTIONS);
+    Collections.addAll(words, "--adapter", "--prepare", "--part=" + number + "/" + tasks * loads);
     File saved = new File(rejects, "part-" + number + ".csv");
     if (rejects != null) {
       words.add("--rejects=" + saved);
