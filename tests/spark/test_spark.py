@@ -206,8 +206,10 @@ def test_an_instant_keeps_every_digit_in_any_zone_and_inside_json(w, spark):
 def test_an_empty_frame_and_a_dry_run_write_nothing(w, spark):
     frame = frame_of(spark, ROWS)
     assert dimid_spark.load(frame.limit(0), "sums", id="none").written == 0
-    assert dimid_spark.load(frame, "sums", id="day", add=["n"], dry_run=True).outcome == "checked"
-    assert stored_sums(w) == {}
+    checked = dimid_spark.load(frame, "sums", id="day", add=["n"], dry_run=True)
+    assert (checked.outcome, checked.read) == ("checked", len(ROWS))
+    assert w.sql("SELECT * FROM sums") == []
+    assert w.sql("SELECT * FROM dimension_platform") == []
 
 
 def test_each_type_arrives_intact(w, spark):
@@ -229,7 +231,8 @@ def test_each_type_arrives_intact(w, spark):
     ]
     rest = [(True, ['"', None]), (False, None), (None, None)]
     frame = frame_of(spark, [a + b for a, b in zip(rows, rest, strict=True)], schema, 1)
-    dimid_spark.load(frame, "v", id="values", mode="insert")
+    job = w.write("v.job", "[load]\nnull = 1\ndecimal = comma\nbinary = hex\nencoding = gbk\n")
+    dimid_spark.load(frame, "v", id="values", mode="insert", job=job)
 
     stored = w.sql("SELECT * FROM v")
     rows[0] = (*rows[0][:4], instant.replace(tzinfo=None), *rows[0][5:])

@@ -41,9 +41,9 @@ def load(
     file, and `rejects` a new folder for bad rows, both on the driver. `options` are those of
     `dimid load`, as in add=["amount"].
     """
-    words = ["load", *([f"--table={table}"] if table else []), *_task_words(options)]
+    words = ["load", *([f"--table={table}"] if table else []), *_words(options)]
     task = Task(words, header(frame.columns), bool(rejects), _read_job("--job=", job))
-    return prepare_and_publish(as_lines(frame), task, _publish_words(id, options), rejects)
+    return prepare_and_publish(as_lines(frame), task, id, _publish_words(options), rejects)
 
 
 def run(
@@ -64,12 +64,12 @@ def run(
     described = json.loads(call([*dimid, "--describe", "--json", "--", os.fspath(job)]))
     events = select_fields(frame, described["fields"])
     keys = [column(name) for name in described["partition"] or () if name in events.columns]
-    words = ["run", f"--from={day}", f"--to={last_day or day}", *_task_words(options)]
+    words = ["run", f"--from={day}", f"--to={last_day or day}", *_words(options)]
     words.append(f"--columns={','.join(events.columns)}")
     text = call([*dimid, "--print", "--", os.fspath(job)])
     task = Task(words, b"", bool(rejects), ("", Path(job).name, text))
     lines = as_lines(events.repartition(*keys) if keys else events)
-    return prepare_and_publish(lines, task, _publish_words(id, options), rejects)
+    return prepare_and_publish(lines, task, id, _publish_words(options), rejects)
 
 
 def _read_job(option: str, path: str | os.PathLike[str] | None) -> tuple[str, str, bytes] | None:
@@ -90,10 +90,5 @@ def _words(options: Mapping[str, Option]) -> list[str]:
     return words
 
 
-def _task_words(options: Mapping[str, Option]) -> list[str]:
-    return _words({name: value for name, value in options.items() if name != "dry_run"})
-
-
-def _publish_words(id: str, options: Mapping[str, Option]) -> list[str]:
-    names = (*_FOR_BOTH_STAGES, "dry_run")
-    return _words({"id": id, **{name: options[name] for name in names if name in options}})
+def _publish_words(options: Mapping[str, Option]) -> list[str]:
+    return _words({name: options[name] for name in _FOR_BOTH_STAGES if name in options})

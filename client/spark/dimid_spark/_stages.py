@@ -44,14 +44,19 @@ def command_of(spark: SparkSession, on_driver: bool) -> list[str]:
 
 
 def prepare_and_publish(
-    lines: DataFrame, task: Task, options: Sequence[str], rejects: str | os.PathLike[str] | None
+    lines: DataFrame,
+    task: Task,
+    id: str,
+    options: Sequence[str],
+    rejects: str | os.PathLike[str] | None,
 ) -> Summary:
     spark = lines.sparkSession
     dimid = command_of(spark, on_driver=True)
     # A task without rows finds a wrong option before Spark does any work. It also leaves a part if
     # the frame has no partition at all.
     first = list(task.prepare(dimid, []))
-    if json.loads(dict(first)["summary"])["read"]:
+    trial = json.loads(dict(first)["summary"])
+    if trial["read"]:
         raise DimidError("the frame names its own fields: give no other `columns`", 64)
     if rejects:
         Path(rejects).mkdir(parents=True, exist_ok=True)
@@ -68,9 +73,13 @@ def prepare_and_publish(
         counts: Counter[str] = Counter()
         for some in (first, pieces.toLocalIterator(prefetchPartitions=True)):
             _save(some, Path(parts.name), Path(rejects or ""), counts)
-        published = json.loads(call([*dimid, "publish", "--json", *options, parts.name]))
+        if trial["outcome"] == "checked":
+            published = {"outcome": "checked", "written": counts["written"]}
+        else:
+            words = [*dimid, "publish", "--json", f"--id={id}", *options, parts.name]
+            published = json.loads(call(words))
     return Summary(
-        published["id"],
+        id,
         published["outcome"],
         counts["read"],
         counts["filtered"],
@@ -86,7 +95,8 @@ def _save(
     for kind, piece in pieces:
         if kind == "summary":
             summary = json.loads(piece)
-            counts.update({name: summary.get(name, 0) for name in ("read", "filtered", "rejected")})
+            names = ("read", "filtered", "rejected", "written")
+            counts.update({name: summary.get(name, 0) for name in names})
             counts["tasks"] += 1
             continue
         path = parts if kind == "part" else rejects / f"part-{counts['tasks']}.csv"

@@ -52,10 +52,12 @@ class Task:
         with tempfile.TemporaryDirectory(prefix="dimid-") as name:
             folder = Path(name)
             self._pipe([*dimid, *self._arguments(folder)], batches, folder)
-            has_rejects = json.loads((folder / "summary").read_bytes())["rejected"]
+            summary = json.loads((folder / "summary").read_bytes())
+            has_rejects = summary["rejected"]
             if has_rejects and not self.takes_rejects:
                 raise DimidError("bad rows would be lost with the task: give rejects=FOLDER", 65)
-            for kind in ("part", *(["rejects"] if has_rejects else []), "summary"):
+            kinds = ["part"] if summary["outcome"] == "prepared" else []  # not in a dry run
+            for kind in (*kinds, *(["rejects"] if has_rejects else []), "summary"):
                 with (folder / kind).open("rb") as file:
                     while piece := file.read(PIECE_SIZE):
                         yield kind, piece
