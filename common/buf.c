@@ -1,5 +1,7 @@
 #include "common/buf.h"
 
+#include "common/text.h"
+
 #include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -48,6 +50,16 @@ void buf_printf(struct buf *buf, const char *format, ...)
     vsnprintf(end, size + 1, format, values);
     va_end(values);
     buf->size += size;
+}
+
+void buf_printable(struct buf *buf, dimid_text text)
+{
+    size_t room = 4 * text.size + 5;
+    char *end = buf_reserve(buf, room);
+    if (!end)
+        return;
+    text_printable(text, end, room);
+    buf->size += strlen(end);
 }
 
 const char *buf_terminated(struct buf *buf)

@@ -50,6 +50,9 @@ static inline void buf_string(struct buf *buf, const char *string)
 
 void buf_printf(struct buf *buf, const char *format, ...) PRINTF(2, 3);
 
+/* Appends all of `text` as text_printable spells it. */
+void buf_printable(struct buf *buf, dimid_text text);
+
 static inline dimid_text buf_text(const struct buf *buf)
 {
     return (dimid_text){buf->data ? buf->data : "", buf->size};

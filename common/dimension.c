@@ -4,6 +4,15 @@
 
 #include <glib.h>
 
+static const char *const attributes[DATE_ATTRIBUTES] = {"year", "season", "month", "week", "day"};
+const struct names date_attributes = {(const char **)attributes, DATE_ATTRIBUTES};
+
+void date_attribute_values(struct date_member member, int values[DATE_ATTRIBUTES])
+{
+    const int all[] = {member.year, member.season, member.month, member.week, member.day};
+    memcpy(values, all, sizeof(all));
+}
+
 bool dimension_is_date(const struct dimension *dimension)
 {
     return strcmp(dimension->name, DATE_DIMENSION) == 0;
@@ -16,6 +25,11 @@ bool dimension_equal(const struct dimension *a, const struct dimension *b)
     for (size_t i = 0; equal && i < a->key.count; i++)
         equal = strcmp(a->key.items[i], b->key.items[i]) == 0;
     return equal;
+}
+
+bool dimension_derives(const struct dimension *dimension, const char *column)
+{
+    return dimension_is_date(dimension) && names_have(&date_attributes, column);
 }
 
 bool dimension_fills(const struct dimension *dimension, const char *column)

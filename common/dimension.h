@@ -11,7 +11,8 @@
 enum {
     MAX_DIMENSIONS = 256,
     MAX_KEY_PARTS = 16,
-    MAX_KEY_SIZE = 16 * 1024
+    MAX_KEY_SIZE = 16 * 1024,
+    DATE_ATTRIBUTES = 5
 };
 
 #define DATE_DIMENSION "date"
@@ -25,8 +26,15 @@ struct dimension {
     struct names key; /* columns, in the order of the parts */
 };
 
+/* The columns of the date dimension that describe its key, and their values for a member. */
+extern const struct names date_attributes;
+void date_attribute_values(struct date_member member, int values[DATE_ATTRIBUTES]);
+
 bool dimension_is_date(const struct dimension *dimension);
 bool dimension_equal(const struct dimension *a, const struct dimension *b);
+
+/* Whether `column` is a date attribute, and this the date dimension. */
+bool dimension_derives(const struct dimension *dimension, const char *column);
 
 /* Whether `column` is named DIM_dimension_id for this dimension. */
 bool dimension_fills(const struct dimension *dimension, const char *column);

@@ -1,5 +1,7 @@
 #include "common/json.h"
 
+#include "common/text.h"
+
 #include <glib.h>
 
 void json_string(struct buf *out, dimid_text text)
@@ -23,4 +25,21 @@ void json_string(struct buf *out, dimid_text text)
         buf_append(out, next, size);
     }
     buf_byte(out, '"');
+}
+
+void json_names(struct buf *out, const struct names *names)
+{
+    buf_string(out, names ? "[" : "null");
+    for (size_t i = 0; names && i < names->count; i++) {
+        buf_string(out, i ? ", " : "");
+        json_string(out, text_of(names->items[i]));
+    }
+    buf_string(out, names ? "]" : "");
+}
+
+void json_key(struct buf *out, const char *name)
+{
+    buf_string(out, out->size ? ", " : "{");
+    json_string(out, text_of(name));
+    buf_string(out, ": ");
 }

@@ -32,6 +32,12 @@ dimid_status names_add_list(struct names *names, struct arena *arena, const char
     return DIMID_OK;
 }
 
+void names_join(struct buf *out, const struct names *names)
+{
+    for (size_t i = 0; i < names->count; i++)
+        buf_printf(out, "%s%s", i ? ", " : "", names->items[i]);
+}
+
 size_t names_find(const struct names *names, const char *name)
 {
     for (size_t i = 0; i < names->count; i++)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/arena.h"
-#include "common/error.h"
+#include "common/buf.h"
 
 struct names {
     const char **items;
@@ -18,6 +18,9 @@ MUST_CHECK dimid_status names_add(struct names *names, struct arena *arena, dimi
 /* Appends each trimmed item of a comma-separated list. */
 MUST_CHECK dimid_status names_add_list(struct names *names, struct arena *arena, const char *list,
                                        dimid_error *err);
+
+/* Appends the names, with ", " between them. */
+void names_join(struct buf *out, const struct names *names);
 
 /* The index of `name` in any letter case, or NO_NAME. */
 size_t names_find(const struct names *names, const char *name);

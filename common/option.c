@@ -1,5 +1,6 @@
 #include "common/option.h"
 
+#include "common/calendar.h"
 #include "common/text.h"
 
 #include <glib.h>
@@ -127,4 +128,12 @@ dimid_status option_set(const struct option_group *groups, const char *name, con
         return names_add(groups->given, groups->arena, text_of(setting), err);
     }
     return fail(err, DIMID_USAGE, "unknown key '%s'", name);
+}
+
+dimid_status option_day(const char *option, const char *text, int32_t *day, dimid_error *err)
+{
+    dimid_error cause;
+    if (text && day_parse(text_of(text), day, &cause) != DIMID_OK)
+        return fail(err, DIMID_USAGE, "%s: %s", option, cause.message);
+    return DIMID_OK;
 }

@@ -43,3 +43,7 @@ const struct option_spec *option_find(const struct option_spec *specs, const cha
  * folder of `file`, unless that is NULL. */
 MUST_CHECK dimid_status option_set(const struct option_group *groups, const char *name,
                                    const char *value, const char *file, dimid_error *err);
+
+/* Reads the YYYY-MM-DD that was given for `option`. A NULL `text` leaves `day` alone. */
+MUST_CHECK dimid_status option_day(const char *option, const char *text, int32_t *day,
+                                   dimid_error *err);

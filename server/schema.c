@@ -6,8 +6,6 @@
 #include <glib.h>
 #include <inttypes.h>
 
-const char *const date_attributes[DATE_ATTRIBUTES] = {"year", "season", "month", "week", "day"};
-
 static bool can_be_key(const struct column *column)
 {
     return column->type != COLUMN_FLOAT && column->type != COLUMN_DOUBLE &&
@@ -35,9 +33,7 @@ static bool is_exact(const struct column *column)
 
 static bool is_filled(const struct dimension *dimension, const char *column)
 {
-    struct names attributes = {(const char **)date_attributes, DATE_ATTRIBUTES};
-    return names_have(&dimension->key, column) ||
-           (dimension_is_date(dimension) && names_have(&attributes, column));
+    return names_have(&dimension->key, column) || dimension_derives(dimension, column);
 }
 
 static dimid_status find_columns(struct dimension_table *table, dimid_error *err)

@@ -26,12 +26,6 @@ struct schema {
     struct arena arena;
 };
 
-/* The columns of the date dimension that describe its key. */
-enum {
-    DATE_ATTRIBUTES = 5
-};
-extern const char *const date_attributes[DATE_ATTRIBUTES];
-
 /* `config` must outlive it. A table that cannot be served is no failure here, but a `problem`. */
 MUST_CHECK dimid_status schema_read(struct db *db, const struct config *config,
                                     struct schema **schema, dimid_error *err);

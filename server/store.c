@@ -23,8 +23,6 @@
 enum {
     /* MariaDB's number for an auto-increment value that is out of range. */
     AUTO_INCREMENT_RANGE = 167,
-    /* MySQL 8's for text that a column's character set cannot hold. */
-    MYSQL_CANNOT_CONVERT = 3988,
     /* MySQL 8 takes seconds for one union that reads a table thousands of times. */
     LONGEST_UNION = 64,
     LARGE_GROUP = 128
@@ -229,10 +227,10 @@ static dimid_status append_date_attributes(struct store *store, dimid_text key, 
     key_split(key, parts);
     TRY(day_parse((dimid_text){key.data, size_min(parts[0].size, DAY_TEXT_SIZE)}, &day, err));
     TRY(period_parse(parts[1], &period, err));
-    struct date_member date = date_member(day, period, store->table->config->warehouse.week);
-    const int values[DATE_ATTRIBUTES] = {date.year, date.season, date.month, date.week, date.day};
+    int values[DATE_ATTRIBUTES];
+    date_attribute_values(date_member(day, period, store->table->config->warehouse.week), values);
     for (size_t i = 0; i < DATE_ATTRIBUTES; i++)
-        if (table_column(&store->table->table, date_attributes[i]))
+        if (table_column(&store->table->table, date_attributes.items[i]))
             sql_append(&store->sql, ",%d", values[i]);
     return DIMID_OK;
 }
@@ -250,8 +248,8 @@ static dimid_status insert(struct store *store, struct set set, dimid_error *err
     store->sql.size = 0;
     sql_append(&store->sql, "INSERT INTO %I (%L", table->table.name, &table->dimension->key);
     for (size_t i = 0; is_date && i < DATE_ATTRIBUTES; i++)
-        if (table_column(&table->table, date_attributes[i]))
-            sql_append(&store->sql, ", %I", date_attributes[i]);
+        if (table_column(&table->table, date_attributes.items[i]))
+            sql_append(&store->sql, ", %I", date_attributes.items[i]);
     for (size_t i = 0; i < set.count; i++) {
         buf_string(&store->sql, i ? "),(" : ") VALUES (");
         key_append_values(&store->sql, table, set.items[i]->key);
@@ -323,7 +321,7 @@ static bool met_foreign_character(const struct store *store)
 {
     unsigned code = db_errno(store->db);
     return code == ER_CANT_AGGREGATE_2COLLATIONS || code == ER_CANT_AGGREGATE_3COLLATIONS ||
-           code == ER_CANT_AGGREGATE_NCOLLATIONS || code == MYSQL_CANNOT_CONVERT;
+           code == ER_CANT_AGGREGATE_NCOLLATIONS || code == MYSQL_INVALID_STRING;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): each level halves the set. */

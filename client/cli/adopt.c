@@ -3,7 +3,7 @@
 #include "client/cli/cli.h"
 #include "client/job/publish.h"
 #include "client/warehouse/schema.h"
-#include "client/warehouse/token.h"
+#include "client/warehouse/secret.h"
 #include "common/json.h"
 #include "common/text.h"
 
@@ -45,22 +45,15 @@ static void print_script(const struct adopt_plan *plan)
         puts("-- Last, dimid adopt --apply records the opening totals and the schema's version.");
 }
 
-static void append_list(struct buf *json, const char *name, const struct names *list)
-{
-    buf_printf(json, "%c\"%s\":[", json->size ? ',' : '{', name);
-    for (size_t i = 0; i < list->count; i++) {
-        buf_string(json, i ? "," : "");
-        json_string(json, text_of(list->items[i]));
-    }
-    buf_byte(json, ']');
-}
-
 static dimid_status print_json(const struct adopt_plan *plan, dimid_error *err)
 {
     AUTO(buf_free) struct buf json = {0};
-    append_list(&json, "findings", &plan->findings);
-    append_list(&json, "obstacles", &plan->obstacles);
-    append_list(&json, "statements", &plan->statements);
+    json_key(&json, "findings");
+    json_names(&json, &plan->findings);
+    json_key(&json, "obstacles");
+    json_names(&json, &plan->obstacles);
+    json_key(&json, "statements");
+    json_names(&json, &plan->statements);
     TRY(buf_check(&json, err));
     printf("%s}\n", buf_terminated(&json));
     return DIMID_OK;
@@ -81,8 +74,7 @@ static dimid_status apply(struct db *db, const struct config *config, const stru
 static dimid_status run(struct cli *cli, dimid_error *err)
 {
     struct options options = {0};
-    TRY(cli_parse(
-        cli, (struct option_group[]){{"Options", specs, &options, &cli->arena, NULL}, {0}}, err));
+    TRY(cli_parse_into(cli, specs, &options, err));
     AUTO(config_free) struct config *config = NULL;
     AUTO(db_close) struct db db = {0};
     struct adopt_plan plan;

@@ -139,6 +139,13 @@ dimid_status cli_parse(struct cli *cli, const struct option_group *groups, dimid
     return DIMID_OK;
 }
 
+dimid_status cli_parse_into(struct cli *cli, const struct option_spec *specs, void *values,
+                            dimid_error *err)
+{
+    const struct option_group groups[] = {{"Options", specs, values, &cli->arena}, {0}};
+    return cli_parse(cli, groups, err);
+}
+
 void cli_note(const char *format, ...)
 {
     char raw[2048];

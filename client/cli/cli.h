@@ -34,6 +34,10 @@ struct cli {
 MUST_CHECK dimid_status cli_parse(struct cli *cli, const struct option_group *groups,
                                   dimid_error *err);
 
+/* The same for a command whose options are one table, which fills `values`. */
+MUST_CHECK dimid_status cli_parse_into(struct cli *cli, const struct option_spec *specs,
+                                       void *values, dimid_error *err);
+
 /* Sets the one option `name`, ahead of cli_parse. */
 MUST_CHECK dimid_status cli_peek(struct cli *cli, const struct option_group *groups,
                                  const char *name, dimid_error *err);

@@ -97,8 +97,7 @@ static dimid_status convert_all(const struct cli *cli, const struct import *impo
 static dimid_status run(struct cli *cli, dimid_error *err)
 {
     struct import import = {.folder = "."};
-    TRY(cli_parse(cli, (struct option_group[]){{"Options", specs, &import, &cli->arena, NULL}, {0}},
-                  err));
+    TRY(cli_parse_into(cli, specs, &import, err));
     const char *path = cli->arguments.items[0];
     AUTO(config_free) struct config *config = NULL;
     AUTO(buf_free) struct buf xml = {0};

@@ -1,7 +1,7 @@
 #include "client/cli/cli.h"
 #include "client/warehouse/adopt.h"
 #include "client/warehouse/schema.h"
-#include "client/warehouse/token.h"
+#include "client/warehouse/secret.h"
 
 #include <stdio.h>
 
@@ -23,7 +23,7 @@ static dimid_status run(struct cli *cli, dimid_error *err)
     TRY(schema_run(&db, &statements, err));
 
     if (cli->json)
-        printf("{\"schema_version\":%d,\"changed\":%s}\n", schema_latest(),
+        printf("{\"schema_version\": %d, \"changed\": %s}\n", schema_latest(),
                statements.count ? "true" : "false");
     else
         printf("The warehouse is %s at schema version %d.\n", statements.count ? "now" : "already",

@@ -10,8 +10,7 @@ static dimid_status list_dimensions(const struct catalog *catalog, bool json, di
     for (size_t i = 0; i < catalog->dimension_count; i++) {
         const struct dimension *dimension = &catalog->dimensions[i];
         key.size = 0;
-        for (size_t j = 0; j < dimension->key.count; j++)
-            buf_printf(&key, "%s%s", j ? ", " : "", dimension->key.items[j]);
+        names_join(&key, &dimension->key);
         listing_add(&listing, (dimid_text[]){text_of(dimension->name), text_of(dimension->table),
                                              buf_text(&key)});
     }

@@ -20,9 +20,7 @@ static size_t display_width(const char *utf8)
 static void hold_json(struct listing *listing, const dimid_text *cells)
 {
     for (size_t i = 0; i < listing->column_count; i++) {
-        buf_string(&listing->held, i ? ", " : "{");
-        json_string(&listing->held, text_of(listing->columns[i].name));
-        buf_string(&listing->held, ": ");
+        json_key(&listing->held, listing->columns[i].name);
         if (listing->columns[i].is_number && cells[i].data)
             buf_append(&listing->held, cells[i].data, cells[i].size);
         else
@@ -33,9 +31,10 @@ static void hold_json(struct listing *listing, const dimid_text *cells)
 
 static void hold_csv_text(struct buf *out, dimid_text text)
 {
-    size_t room = 4 * text.size + 5;
-    g_autofree char *printable = g_malloc(room);
-    text_printable(text, printable, room);
+    AUTO(buf_free) struct buf shown = {0};
+    buf_printable(&shown, text);
+    const char *printable = buf_terminated(&shown);
+    out->failed |= shown.failed;
     bool quoted = strpbrk(printable, ",;\"") != NULL;
     buf_string(out, quoted ? "\"" : "");
     /* In some countries a spreadsheet also starts a cell after a semicolon, quotes or not. */
@@ -67,13 +66,12 @@ static void hold_text(struct listing *listing, const dimid_text *cells)
         return;
     }
     for (size_t i = 0; i < listing->column_count; i++) {
-        size_t room = 4 * cells[i].size + 5;
-        char *cell = buf_reserve(&listing->held, room);
-        if (!cell)
+        size_t start = listing->held.size;
+        buf_printable(&listing->held, cells[i]);
+        if (listing->held.failed)
             return;
-        text_printable(cells[i], cell, room);
-        listing->held.size += strlen(cell);
         if (listing->is_aligned) {
+            const char *cell = buf_terminated(&listing->held) + start;
             listing->widths[i] = size_max(listing->widths[i], display_width(cell));
             buf_byte(&listing->held, '\0');
         } else {

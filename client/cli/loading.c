@@ -260,9 +260,7 @@ static void summarise_in_words(const struct loading *loading, const char *subjec
     buf_printf(&line, "; %s%s%s (%.2f s)", outcomes[summary->outcome].sentence,
                *summary->id ? " as " : "", summary->id,
                (double)(clock_ms() - loading->started_ms) / 1000);
-    char shown[2048];
-    text_printable(buf_text(&line), shown, sizeof(shown));
-    buf_string(out, shown);
+    buf_printable(out, buf_text(&line));
 }
 
 void loading_summarise(struct loading *loading, const char *subject, const struct tally *tallies,

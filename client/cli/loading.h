@@ -25,8 +25,8 @@ struct loading {
     struct source *source;
     struct names fields; /* the wanted ones, with NULL for those that the input lacks */
     struct rejects *rejects;
-    const char
-        *reloaded_path; /* --rejects, if it is also an input; `rejects_path` is then beside it */
+    /* --rejects, if it is also an input; `rejects_path` is then beside it. */
+    const char *reloaded_path;
     struct progress progress;
     uint64_t started_ms, noted_ms;
     dimid_summary summary; /* after loading_commit */

@@ -18,8 +18,7 @@ static const struct listing_column columns[] = {
 static dimid_status run(struct cli *cli, dimid_error *err)
 {
     struct loads_options options = {.last = INT64_MAX};
-    TRY(cli_parse(
-        cli, (struct option_group[]){{"Options", specs, &options, &cli->arena, NULL}, {0}}, err));
+    TRY(cli_parse_into(cli, specs, &options, err));
     AUTO(config_free) struct config *config = NULL;
     AUTO(db_close) struct db db = {0};
     AUTO(db_rows_free) struct db_rows rows = {0};

@@ -147,8 +147,7 @@ static dimid_status write_page(const struct report *report, size_t top, const ch
 static dimid_status run(struct cli *cli, dimid_error *err)
 {
     struct report_options options = {.query.only = BREAKDOWNS, .top = 10};
-    TRY(cli_parse(
-        cli, (struct option_group[]){{"Options", specs, &options, &cli->arena, NULL}, {0}}, err));
+    TRY(cli_parse_into(cli, specs, &options, err));
     if (options.csv + cli->json + (options.html != NULL) > 1)
         return fail(err, DIMID_USAGE, "choose one of --csv, --json and --html");
     size_t top = options.top ? options.top : SIZE_MAX;

@@ -49,14 +49,6 @@ static dimid_status writer_options_for_jobs(struct loading *loading, struct opti
     return DIMID_OK;
 }
 
-static dimid_status read_day(const char *option, const char *text, int32_t *day, dimid_error *err)
-{
-    if (day_parse(text_of(text), day, err) == DIMID_OK)
-        return DIMID_OK;
-    err->status = DIMID_USAGE;
-    return error_context(err, "%s", option);
-}
-
 static dimid_status read_days(struct run_options *options, const struct config *config,
                               dimid_error *err)
 {
@@ -71,12 +63,11 @@ static dimid_status read_days(struct run_options *options, const struct config *
     if (!options->from != !options->to)
         return fail(err, DIMID_USAGE, "a range needs both --from and --to");
     if (options->from) {
-        TRY(read_day("--from", options->from, &days->first, err));
-        return read_day("--to", options->to, &days->last, err);
+        TRY(option_day("--from", options->from, &days->first, err));
+        return option_day("--to", options->to, &days->last, err);
     }
     days->first = zone_day(config->warehouse.zone, time(NULL)) - 1;
-    if (options->day)
-        TRY(read_day("-d", options->day, &days->first, err));
+    TRY(option_day("-d", options->day, &days->first, err));
     days->last = days->first;
     return DIMID_OK;
 }
@@ -84,20 +75,17 @@ static dimid_status read_days(struct run_options *options, const struct config *
 /* A NULL list is one that does not exist. */
 static void describe_list(struct buf *out, bool json, const char *title, const struct names *list)
 {
-    if (json)
-        buf_printf(out, "%s\"%s\": %s", out->size ? ", " : "{", title, list ? "[" : "null");
-    else
-        buf_printf(out, "%-11s%s", title, !list ? "(impossible)" : list->count ? "" : "(none)");
-    for (size_t i = 0; list && i < list->count; i++) {
-        char shown[256];
-        text_printable(text_of(list->items[i]), shown, sizeof(shown));
-        buf_string(out, i ? ", " : "");
-        if (json)
-            json_string(out, text_of(list->items[i]));
-        else
-            buf_string(out, shown);
+    if (json) {
+        json_key(out, title);
+        json_names(out, list);
+        return;
     }
-    buf_string(out, !json ? "\n" : list ? "]" : "");
+    buf_printf(out, "%-11s%s", title, !list ? "(impossible)" : list->count ? "" : "(none)");
+    for (size_t i = 0; list && i < list->count; i++) {
+        buf_string(out, i ? ", " : "");
+        buf_printable(out, text_of(list->items[i]));
+    }
+    buf_byte(out, '\n');
 }
 
 static dimid_status describe(struct cli *cli, const struct job *job, dimid_error *err)

@@ -18,13 +18,12 @@ static void describe_as_json(const struct daemon_status *status, const char *war
     const char *texts[][2] = {
         {"address", status->address}, {"warehouse_id", warehouse_id}, {"trouble", status->trouble}};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
-        buf_printf(out, "%s\"%s\": ", i ? ", " : "{", texts[i][0]);
+        json_key(out, texts[i][0]);
         json_string(out, text_of(texts[i][1]));
     }
     for (size_t i = 0; i < status->names.count; i++) {
-        buf_string(out, ", ");
-        json_string(out, text_of(status->names.items[i]));
-        buf_printf(out, ": %" PRIu64, status->values[i]);
+        json_key(out, status->names.items[i]);
+        buf_printf(out, "%" PRIu64, status->values[i]);
     }
     buf_string(out, "}\n");
 }

@@ -19,10 +19,10 @@ struct scale {
 
 void html_text(struct buf *out, dimid_text text)
 {
-    size_t room = 4 * text.size + 5;
-    g_autofree char *printable = g_malloc(room);
-    text_printable(text, printable, room);
-    g_autofree char *escaped = g_markup_escape_text(printable, -1);
+    AUTO(buf_free) struct buf printable = {0};
+    buf_printable(&printable, text);
+    g_autofree char *escaped = g_markup_escape_text(buf_terminated(&printable), -1);
+    out->failed |= printable.failed;
     buf_string(out, escaped);
 }
 

@@ -1,5 +1,6 @@
 #include "client/report/report.h"
 
+#include "common/option.h"
 #include "common/text.h"
 
 #include <glib.h>
@@ -76,14 +77,6 @@ static dimid_status reader_open(struct reader *reader, const struct config *conf
     return db_exec(&reader->db, err, "START TRANSACTION READ ONLY");
 }
 
-static dimid_status parse_day(const char *option, const char *text, int32_t *day, dimid_error *err)
-{
-    dimid_error cause;
-    if (text && day_parse(text_of(text), day, &cause) != DIMID_OK)
-        return fail(err, DIMID_USAGE, "--%s: %s", option, cause.message);
-    return DIMID_OK;
-}
-
 /* The first and last day that have figures. */
 static dimid_status read_span(struct reader *reader, const char *table, int32_t *first,
                               int32_t *last, dimid_error *err)
@@ -106,8 +99,8 @@ static dimid_status choose_days(struct reader *reader, dimid_error *err)
     const struct report_query *query = reader->query;
     int32_t from = 0;
     int32_t to = 0;
-    TRY(parse_day("from", query->from, &from, err));
-    TRY(parse_day("to", query->to, &to, err));
+    TRY(option_day("--from", query->from, &from, err));
+    TRY(option_day("--to", query->to, &to, err));
     if (query->from && query->to && from > to)
         return fail(err, DIMID_USAGE, "--from %s is after --to %s", query->from, query->to);
 
@@ -254,8 +247,8 @@ dimid_status report_read(struct report *report, const struct config *config,
 {
     report->warehouse = config->warehouse.database;
     report->subject = arena_printf(
-        &report->arena, "%s%ssers on %s", query->browser ? query->browser : "",
-        query->browser ? " u" : "U", query->platform ? query->platform : "all platforms");
+        &report->arena, "%s%s on %s", query->browser ? query->browser : "",
+        query->browser ? " users" : "Users", query->platform ? query->platform : "all platforms");
     if (!report->subject)
         return fail_memory(err);
 

@@ -129,8 +129,7 @@ static dimid_status check_part_count(const struct dimension *dimension, size_t c
     if (count == dimension->key.count || (count == 1 && dimension_is_date(dimension)))
         return DIMID_OK;
     AUTO(buf_free) struct buf columns = {0};
-    for (size_t i = 0; i < dimension->key.count; i++)
-        buf_printf(&columns, "%s%s", i ? ", " : "", dimension->key.items[i]);
+    names_join(&columns, &dimension->key);
     return fail(err, DIMID_USAGE, "a key of dimension %s has %zu part%s (%s), not %zu",
                 dimension->name, dimension->key.count, dimension->key.count == 1 ? "" : "s",
                 buf_terminated(&columns), count);

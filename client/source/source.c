@@ -128,8 +128,7 @@ struct source_progress source_progress(struct source *source)
 
 const char *source_list_wanted(const struct source *source, struct buf *list)
 {
-    for (size_t i = 0; i < source->request.wanted.count; i++)
-        buf_printf(list, "%s%s", i ? ", " : "", source->request.wanted.items[i]);
+    names_join(list, &source->request.wanted);
     return buf_terminated(list);
 }
 

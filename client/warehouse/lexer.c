@@ -61,6 +61,5 @@ struct token token_at(const char *sql)
 bool token_is(struct token token, const char *spelling)
 {
     return (token.kind == TOKEN_WORD || token.kind == TOKEN_SIGN) &&
-           token.text.size == strlen(spelling) &&
-           g_ascii_strncasecmp(token.text.data, spelling, token.text.size) == 0;
+           text_is_word(token.text, spelling);
 }

@@ -9,14 +9,6 @@ enum {
     LONGEST_KEY_BYTES = 3072
 };
 
-static const char *const date_columns[] = {"year", "season", "month", "week", "day"};
-
-static bool is_date_column(const struct members *members, const char *name)
-{
-    const struct names all = {(const char **)date_columns, COUNT_OF(date_columns)};
-    return dimension_is_date(members->dimension) && names_have(&all, name);
-}
-
 static dimid_status check_id(struct survey *survey, const struct table *table, dimid_error *err)
 {
     const struct column *id = table_column(table, "id");
@@ -55,7 +47,7 @@ static dimid_status check_other_column(struct survey *survey, struct members *me
                                        const struct column *column, dimid_error *err)
 {
     const char *table = members->table->name;
-    bool is_filled = is_date_column(members, column->name);
+    bool is_filled = dimension_derives(members->dimension, column->name);
     if (column->required && !is_filled)
         TRY(survey_add(survey, &survey->plan->obstacles, err,
                        "A new member would have no value for %s.%s. Add that column to the key, or"
@@ -99,36 +91,19 @@ static void append_cells(struct buf *out, const struct db_rows *rows, unsigned f
     buf_byte(out, ')');
 }
 
-static dimid_status list_null_keys(struct survey *survey, const struct members *members,
-                                   const struct buf *complete, dimid_error *err)
+/* Notes each row for which `usable` is false. `finding` takes the table, the id and the key. */
+static dimid_status list_unusable(struct survey *survey, const struct members *members,
+                                  const char *usable, const char *finding, dimid_error *err)
 {
     const struct names *key = &members->dimension->key;
     AUTO(db_rows_free) struct db_rows rows = {0};
-    TRY(db_select(survey->db, &rows, err, "SELECT id, %L FROM %I WHERE NOT (%b) ORDER BY id", key,
-                  members->table->name, complete));
+    TRY(db_select(survey->db, &rows, err, "SELECT id, %L FROM %I WHERE NOT (%s) ORDER BY id", key,
+                  members->table->name, usable));
     while (db_next(&rows)) {
         AUTO(buf_free) struct buf cells = {0};
         append_cells(&cells, &rows, 1, key->count);
-        TRY(survey_add(survey, &survey->plan->findings, err,
-                       "%s: id %s has NULL in its key %b. It keeps its facts; no load can name it.",
-                       members->table->name, db_text(&rows, 0).data, &cells));
-    }
-    return DIMID_OK;
-}
-
-static dimid_status list_low_ids(struct survey *survey, const struct members *members,
-                                 dimid_error *err)
-{
-    const struct names *key = &members->dimension->key;
-    AUTO(db_rows_free) struct db_rows rows = {0};
-    TRY(db_select(survey->db, &rows, err, "SELECT id, %L FROM %I WHERE id < 1 ORDER BY id", key,
-                  members->table->name));
-    while (db_next(&rows)) {
-        AUTO(buf_free) struct buf cells = {0};
-        append_cells(&cells, &rows, 1, key->count);
-        TRY(survey_add(survey, &survey->plan->findings, err,
-                       "%s: id %s %b is below 1. It keeps its facts; loads refuse its key.",
-                       members->table->name, db_text(&rows, 0).data, &cells));
+        TRY(survey_add(survey, &survey->plan->findings, err, finding, members->table->name,
+                       db_text(&rows, 0).data, &cells));
     }
     return DIMID_OK;
 }
@@ -205,7 +180,8 @@ static bool date_row_agrees(const struct db_rows *rows, enum week_rule rule)
         period_parse(db_text(rows, 2), &period, &ignored) != DIMID_OK)
         return false;
     struct date_member member = date_member(day, period, rule);
-    const int expected[] = {member.year, member.season, member.month, member.week, member.day};
+    int expected[DATE_ATTRIBUTES];
+    date_attribute_values(member, expected);
     bool agrees = member.calendar == day;
     for (unsigned i = 0; i < COUNT_OF(expected); i++)
         agrees &= db_signed(rows, 3 + i) == expected[i];
@@ -215,21 +191,20 @@ static bool date_row_agrees(const struct db_rows *rows, enum week_rule rule)
 static dimid_status list_odd_dates(struct survey *survey, const struct members *members,
                                    const struct buf *complete, dimid_error *err)
 {
-    const struct names columns = {(const char **)date_columns, COUNT_OF(date_columns)};
-    for (size_t i = 0; i < columns.count; i++)
-        if (!table_column(members->table, columns.items[i]))
+    for (size_t i = 0; i < DATE_ATTRIBUTES; i++)
+        if (!table_column(members->table, date_attributes.items[i]))
             return DIMID_OK;
 
     AUTO(db_rows_free) struct db_rows rows = {0};
     TRY(db_select(survey->db, &rows, err, "SELECT id, %L, %L FROM %I WHERE %b ORDER BY id",
-                  &members->dimension->key, &columns, members->table->name, complete));
+                  &members->dimension->key, &date_attributes, members->table->name, complete));
     while (db_next(&rows)) {
         if (date_row_agrees(&rows, survey->config->warehouse.week))
             continue;
         AUTO(buf_free) struct buf cells = {0};
         append_cells(&cells, &rows, 1, 2);
-        sql_append(&cells, " does not fit its (%L) = ", &columns);
-        append_cells(&cells, &rows, 3, columns.count);
+        sql_append(&cells, " does not fit its (%L) = ", &date_attributes);
+        append_cells(&cells, &rows, 3, DATE_ATTRIBUTES);
         TRY(survey_add(survey, &survey->plan->findings, err,
                        "%s: id %s %b. It stays as it is; dimid goes by the key.",
                        members->table->name, db_text(&rows, 0).data, &cells));
@@ -263,8 +238,11 @@ dimid_status members_inspect(struct survey *survey, struct members *members, dim
     for (size_t i = 0; i < key->count; i++)
         sql_append(&complete, "%s%I IS NOT NULL", i ? " AND " : "", key->items[i]);
     TRY(note_collation(survey, members, err));
-    TRY(list_null_keys(survey, members, &complete, err));
-    TRY(list_low_ids(survey, members, err));
+    TRY(list_unusable(survey, members, buf_terminated(&complete),
+                      "%s: id %s has NULL in its key %b. It keeps its facts; no load can name it.",
+                      err));
+    TRY(list_unusable(survey, members, "id > 0",
+                      "%s: id %s %b is below 1. It keeps its facts; loads refuse its key.", err));
     if (dimension_is_date(members->dimension))
         TRY(list_odd_dates(survey, members, &complete, err));
     return members->lacks_key ? list_duplicates(survey, members, &complete, err) : DIMID_OK;

@@ -149,9 +149,8 @@ static bool is_shipped(const struct dimension *dimension)
     AUTO(buf_free) struct buf key = {0};
     buf_printf(&table, "EXISTS %s (", dimension->table);
     buf_string(&key, "natural_key (");
-    for (size_t i = 0; i < dimension->key.count; i++)
-        buf_printf(&key, "%s%s", dimension->key.items[i],
-                   i + 1 < dimension->key.count ? ", " : ")");
+    names_join(&key, &dimension->key);
+    buf_byte(&key, ')');
     return strstr(migrations[0], buf_terminated(&table)) &&
            strstr(migrations[0], buf_terminated(&key));
 }

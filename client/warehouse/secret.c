@@ -1,4 +1,4 @@
-#include "client/warehouse/token.h"
+#include "client/warehouse/secret.h"
 
 #include "common/file.h"
 #include "common/text.h"
