@@ -60,4 +60,4 @@ run dimid report --from $first --to $last
 run dimid report --from $first --to $last --html report.html
 
 say "The charts are in $PWD/report.html. To go on from here:"
-echo "eval \"\$(dimid-sandbox start $PWD/sandbox)\""
+printf "eval \"\$(%q start %q)\"\n" "$(type -P dimid-sandbox)" "$PWD/sandbox"
