@@ -87,6 +87,7 @@ static dimid_status read_column(const struct db_rows *rows, struct arena *arena,
     TRY(copy_cell(rows, 1, arena, &column->declared, err));
     TRY(copy_cell(rows, 2, arena, &column->charset, err));
     TRY(copy_cell(rows, 3, arena, &column->collation, err));
+    column->is_utf8mb4 = text_is_word(db_text(rows, 2), "utf8mb4");
     column->nullable = db_signed(rows, 4);
     column->auto_increment = db_signed(rows, 5);
     column->generated = db_signed(rows, 6);

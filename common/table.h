@@ -32,6 +32,7 @@ struct column {
     bool generated;
     bool is_unsigned;
     bool is_padded;       /* CHAR drops trailing spaces, and BINARY adds NUL bytes */
+    bool is_utf8mb4;      /* it can hold every character */
     bool is_hex;          /* bytes that are spelled so whatever --binary says */
     int128 min, max;      /* of an integer */
     int precision, scale; /* digits in all, and after the point or the second; -1 for any */

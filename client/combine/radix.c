@@ -54,9 +54,12 @@ static bool deepen(dimid_text entries, struct group *group)
     if (!has_more && !sizes_differ)
         return false;
     /* Past their ends, keys differ only in how many zero bytes they end with. */
-    for (struct slot *slot = group->slots; slot < group->slots + group->count; slot++)
+    for (size_t i = 0; i < group->count; i++) {
+        struct slot *slot = &group->slots[i];
+        slot_prefetch(entries, group->slots, group->count, i);
         slot->prefix =
             has_more ? radix_prefix(slot_entry(entries, slot).key, group->depth) : slot->key_size;
+    }
     return true;
 }
 

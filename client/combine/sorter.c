@@ -6,8 +6,7 @@
 #include <stdlib.h>
 
 enum {
-    MAX_FAN_IN = 128,
-    PREFETCH_AHEAD = 16
+    MAX_FAN_IN = 128
 };
 #define MAX_RUN_SIZE (UINT32_C(1) << 31) /* slots hold 32-bit offsets */
 
@@ -95,9 +94,7 @@ static dimid_status spill(struct sorter *sorter, dimid_error *err)
 
     AUTO(combiner_free) struct combiner combiner = {sorter, &sorter->runs};
     for (size_t i = 0; i < count; i++) {
-        size_t ahead = slots[size_min(i + PREFETCH_AHEAD, count - 1)].offset;
-        __builtin_prefetch(entries.data + ahead);
-        __builtin_prefetch(entries.data + size_min(ahead + 40, entries.size));
+        slot_prefetch(entries, slots, count, i);
         struct entry entry = slot_entry(entries, &slots[i]);
         TRY(combiner_add(&combiner, &entry, true, err));
     }

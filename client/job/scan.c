@@ -31,7 +31,8 @@ struct scanner {
     struct queue queue;
     struct spellings spellings[MAX_JOB_GROUPS];
     struct feeder pairs, buckets;
-    struct buf bucket, state, scratch;
+    struct reading reading;
+    struct buf bucket, state;
     struct buf held;      /* each a struct event, then its fields with their sizes */
     dimid_text *released; /* the fields of those that are back in the queue */
 
@@ -51,7 +52,7 @@ static void scanner_free(struct scanner *scanner)
     feeder_free(&scanner->buckets);
     buf_free(&scanner->bucket);
     buf_free(&scanner->state);
-    buf_free(&scanner->scratch);
+    buf_free(&scanner->reading.scratch);
     buf_free(&scanner->held);
     arena_free(&scanner->arena);
 }
@@ -81,8 +82,8 @@ static dimid_status build_bucket(struct scanner *scanner, size_t at, bool *is_pe
     index_append(&scanner->bucket, scanner->queue.events[at].day);
     for (size_t g = 0; g < plan->job->group_count; g++) {
         if (!plan->dimensions[g]) {
-            TRY(value_append(plan, &plan->groups[g], fields, plan->job->groups[g].fields[0],
-                             &scanner->scratch, &scanner->bucket, err));
+            TRY(value_append(&scanner->reading, &plan->groups[g], plan->job->groups[g].fields[0],
+                             &scanner->bucket, err));
             continue;
         }
         uint32_t member = scanner->queue.members[g][at];
@@ -133,11 +134,11 @@ static dimid_status count_event(struct scanner *scanner, size_t at, dimid_error 
 {
     const struct job_plan *plan = scanner->plan;
     const struct event *event = &scanner->queue.events[at];
-    const dimid_text *fields = scanner->queue.fields[at];
+    const dimid_text *fields = scanner->reading.fields = scanner->queue.fields[at];
     bool is_pending = false;
     if (build_bucket(scanner, at, &is_pending, err) != DIMID_OK ||
         (plan->has_event_measures &&
-         state_of_event(plan, fields, &scanner->scratch, &scanner->state, err) != DIMID_OK))
+         state_of_event(&scanner->reading, &scanner->state, err) != DIMID_OK))
         return reject(scanner, event->input, &(struct record){.line = event->line}, fields, err);
     if (is_pending)
         return hold(scanner, event, fields, err);
@@ -178,6 +179,7 @@ static dimid_status enqueue(struct scanner *scanner, struct event event, const d
 static dimid_status release_held(struct scanner *scanner, dimid_error *err)
 {
     const struct job *job = scanner->plan->job;
+    scanner->reading.is_utf8 = false;
     for (size_t g = 0; g < job->group_count; g++)
         TRY(spellings_resolve(&scanner->spellings[g], err));
     for (dimid_text rest = buf_text(&scanner->held); rest.size;) {
@@ -278,8 +280,11 @@ dimid_status scan_events(void *context, struct crew *crew, size_t number, dimid_
     struct job_run *run = context;
     size_t width = run->plan.job->fields.count;
     AUTO(scanner_free)
-    struct scanner scanner = {
-        .run = run, .plan = &run->plan, .pairs = {run->pairs}, .buckets = {run->buckets}};
+    struct scanner scanner = {.run = run,
+                              .plan = &run->plan,
+                              .pairs = {run->pairs},
+                              .buckets = {run->buckets},
+                              .reading = {&run->plan}};
     for (size_t g = 0; g < MAX_JOB_GROUPS; g++)
         scanner.spellings[g] = (struct spellings){&run->roster, g};
     scanner.day_events = ARENA_NEW(&scanner.arena, uint64_t, job_day_count(&run->plan.days));
@@ -294,6 +299,7 @@ dimid_status scan_events(void *context, struct crew *crew, size_t number, dimid_
             run->request->hooks.progress(run->request->hooks.context);
         TRY(reader_next(scanner.reader, &batch, err));
         scanner.counts.read += batch.count;
+        scanner.reading.is_utf8 = batch.is_utf8;
         note_fields(&scanner, &batch, width);
         for (size_t i = 0; i < batch.count; i++)
             TRY(take_record(&scanner, batch.input, &batch.records[i], batch.fields + i * width,

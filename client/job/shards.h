@@ -6,6 +6,7 @@
 
 enum {
     CACHE_LINE = 64,
+    MAX_FETCHED = 4 * CACHE_LINE,
     SHARD_COUNT = 256,
     FEEDER_BATCH_BYTES = 2048
 };
@@ -54,7 +55,10 @@ MUST_CHECK static inline dimid_status feeder_add(struct feeder *feeder, uint64_t
     *item = item_append(batch, (uint32_t)hash, key_size, value_size);
     if (!*item)
         return fail_memory(err);
-    __builtin_prefetch(batch->data + batch->size + CACHE_LINE - 1, 1);
+    /* The next item, if it is about as large. */
+    for (size_t ahead = 0; ahead < size_min(key_size + value_size, MAX_FETCHED);
+         ahead += CACHE_LINE)
+        __builtin_prefetch(batch->data + batch->size + ahead + CACHE_LINE - 1, 1);
     return DIMID_OK;
 }
 

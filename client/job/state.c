@@ -25,12 +25,13 @@ dimid_status state_of_nothing(const struct job_plan *plan, struct buf *state, di
     return buf_check(state, err);
 }
 
-dimid_status value_append_fully(const struct job_plan *plan, const struct column *column,
-                                const dimid_text *fields, size_t field, struct buf *scratch,
+dimid_status value_append_fully(struct reading *event, const struct column *column, size_t field,
                                 struct buf *out, dimid_error *err)
 {
+    const struct job_plan *plan = event->plan;
     struct value value;
-    if (value_parse_fully(column, fields[field], &plan->style, scratch, &value, err) != DIMID_OK)
+    if (value_parse_fully(column, event->fields[field], &plan->style, &event->scratch, &value,
+                          err) != DIMID_OK)
         return error_context(err, "%s", plan->job->fields.items[field]);
     if (value.kind == VALUE_NULL && !column->nullable)
         return fail(err, DIMID_BAD_DATA, "%s: missing, and %s cannot be NULL",
@@ -47,20 +48,20 @@ dimid_status value_append_fully(const struct job_plan *plan, const struct column
     return sized_close(out, start, err);
 }
 
-static dimid_status append_record(const struct job_plan *plan, const dimid_text *fields,
-                                  struct buf *scratch, struct buf *state, dimid_error *err)
+static dimid_status append_record(struct reading *event, struct buf *state, dimid_error *err)
 {
+    const struct job_plan *plan = event->plan;
     const struct measure *earliest = plan->job->earliest;
     size_t start = state->size;
     for (size_t c = 0; c < earliest->companion_count; c++)
-        TRY(value_append(plan, plan->companions[c], fields, earliest->companions[c].field, scratch,
-                         state, err));
+        TRY(value_append(event, plan->companions[c], earliest->companions[c].field, state, err));
     return sized_close(state, start, err);
 }
 
-dimid_status state_of_event(const struct job_plan *plan, const dimid_text *fields,
-                            struct buf *scratch, struct buf *state, dimid_error *err)
+dimid_status state_of_event(struct reading *event, struct buf *state, dimid_error *err)
 {
+    const struct job_plan *plan = event->plan;
+    const dimid_text *fields = event->fields;
     const struct job *job = plan->job;
     TRY(state_of_nothing(plan, state, err));
     for (size_t m = 0; m < job->measure_count; m++) {
@@ -75,15 +76,15 @@ dimid_status state_of_event(const struct job_plan *plan, const dimid_text *field
         }
         struct value value;
         int128 number = 0;
-        if (value_parse(plan->measures[m], fields[measure->field], &plan->style, scratch, &value,
-                        err) != DIMID_OK ||
+        if (value_parse(plan->measures[m], fields[measure->field], &plan->style, &event->scratch,
+                        &value, err) != DIMID_OK ||
             number_of(&value, &number, err) != DIMID_OK)
             return error_context(err, "%s", job->fields.items[measure->field]);
         if (number == NO_NUMBER)
             continue;
         state_set(plan, state->data, m, number);
         if (measure == job->earliest)
-            TRY(append_record(plan, fields, scratch, state, err));
+            TRY(append_record(event, state, err));
     }
     return DIMID_OK;
 }

@@ -24,9 +24,16 @@ static inline void state_set(const struct job_plan *plan, void *state, size_t me
 MUST_CHECK dimid_status state_of_nothing(const struct job_plan *plan, struct buf *state,
                                          dimid_error *err);
 
+/* One thread's view of the event at hand. */
+struct reading {
+    const struct job_plan *plan;
+    const dimid_text *fields;
+    bool is_utf8; /* the source has checked them */
+    struct buf scratch;
+};
+
 /* The same for one event, leaving the distinct counts at 0. DIMID_BAD_DATA names the field. */
-MUST_CHECK dimid_status state_of_event(const struct job_plan *plan, const dimid_text *fields,
-                                       struct buf *scratch, struct buf *state, dimid_error *err);
+MUST_CHECK dimid_status state_of_event(struct reading *event, struct buf *state, dimid_error *err);
 
 /* A merge_fn whose context is the plan. */
 bool state_merge(const void *plan, void *kept, void *other);
@@ -35,18 +42,17 @@ bool state_merge(const void *plan, void *kept, void *other);
 dimid_text state_record(const struct job_plan *plan, const void *state);
 
 /* value_append without its shortcut. */
-MUST_CHECK dimid_status value_append_fully(const struct job_plan *plan, const struct column *column,
-                                           const dimid_text *fields, size_t field,
-                                           struct buf *scratch, struct buf *out, dimid_error *err);
+MUST_CHECK dimid_status value_append_fully(struct reading *event, const struct column *column,
+                                           size_t field, struct buf *out, dimid_error *err);
 
 /* Reads a field as `column` would hold it, and appends it, with its size, in the one spelling that
- * equal values share. DIMID_BAD_DATA names the field. */
-MUST_CHECK static inline dimid_status
-value_append(const struct job_plan *plan, const struct column *column, const dimid_text *fields,
-             size_t field, struct buf *scratch, struct buf *out, dimid_error *err)
+ * equal values share. DIMID_BAD_DATA names the field. The caller checks `out`. */
+MUST_CHECK static inline dimid_status value_append(struct reading *event,
+                                                   const struct column *column, size_t field,
+                                                   struct buf *out, dimid_error *err)
 {
-    if (!plain_text_fits(column, fields[field]))
-        return value_append_fully(plan, column, fields, field, scratch, out, err);
-    sized_append(out, fields[field]);
-    return buf_check(out, err);
+    if (!plain_text_fits(column, event->fields[field], event->is_utf8))
+        return value_append_fully(event, column, field, out, err);
+    sized_append(out, event->fields[field]);
+    return DIMID_OK;
 }

@@ -32,6 +32,7 @@ struct reader {
     size_t count, capacity;
     struct record *records;
     dimid_text *fields;
+    bool is_utf8;
     const char *null;      /* --null, unless it does not apply to this input */
     struct arena problems; /* their messages */
 };

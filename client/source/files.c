@@ -264,6 +264,7 @@ static dimid_status files_read(struct reader *reader, dimid_error *err)
         if (!layout)
             break;
         reader->input = layout->input;
+        reader->is_utf8 = layout->format == FORMAT_JSONL;
         reader->null = layout->is_rejects ? NULL : reader->source->request.options->null;
         dimid_status status = layout->format == FORMAT_JSONL
                                   ? jsonl_read(&chunk->json, reader, err)

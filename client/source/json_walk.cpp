@@ -1,4 +1,4 @@
-// simdjson's first stage checks a line's UTF-8, and finds where each of its tokens starts. The
+// simdjson's first stage checks the UTF-8 of many lines, and finds where each token starts. The
 // grammar is walked here, since simdjson's DOM does not keep a number's text, and its on-demand
 // interface is slower and does not check what it skips. That one only unescapes strings.
 #include "client/source/json_walk.h"
@@ -9,6 +9,7 @@
 #include <new>
 #include <simdjson.h>
 #include <strings.h>
+#include <utility>
 
 using std::string_view;
 
@@ -17,6 +18,12 @@ static_assert(JSON_PADDING >= simdjson::SIMDJSON_PADDING);
 struct json_parser {
     std::unique_ptr<simdjson::internal::dom_parser_implementation> scanner;
     simdjson::ondemand::parser strings;
+
+    const char *lines;  // NULL if they hold a fault, and each is scanned alone to see where
+    const char *escape; // the next backslash, or the end of the lines
+    const char *limit;  // that end
+    uint32_t *next;     // the first token that no line has taken
+    size_t last_count;  // of the tokens of the last line
 };
 
 namespace
@@ -52,16 +59,16 @@ bool is_number(string_view text)
 
 const json_node &follow(const json_node &node, string_view key)
 {
-    for (const json_edge *edge = node.edges[key.size() % JSON_EDGE_LISTS]; edge; edge = edge->next)
-        if (edge->key.size == key.size() && (*edge->key.data | 0x20) == (*key.data() | 0x20) &&
+    for (auto edge = node.edges[json_edge_list(key.data(), key.size())]; edge; edge = edge->next)
+        if (edge->key.size == key.size() &&
             (bytes_equal(edge->key.data, key.data(), key.size()) ||
              strncasecmp(edge->key.data, key.data(), key.size()) == 0))
             return *edge->node;
     return anything;
 }
 
-// A token is an offset in the line; after the last one stands the size of the line, where there
-// is white space, which no rule accepts.
+// A token is an offset in the text. After a line's last one stands the end of that line, where
+// there is white space, which no rule accepts.
 using Token = const uint32_t *;
 
 // Each walk_ method gives the token after what it read, or null once `outcome` says why not.
@@ -69,8 +76,8 @@ class Walker
 {
     json_parser &parser;
     json_walk &walk;
-    const char *line;
-    Token begin, end;
+    const char *line; // what tokens count from
+    Token end;
     bool has_escapes;
     json_outcome outcome = JSON_FINE;
 
@@ -201,40 +208,70 @@ class Walker
     // NOLINTEND(misc-no-recursion)
 
   public:
-    Walker(json_parser &scanned, dimid_text text, json_walk &result)
-        : parser(scanned), walk(result), line(text.data),
-          begin(scanned.scanner->structural_indexes.get()),
-          end(begin + scanned.scanner->n_structural_indexes),
-          has_escapes(memchr(text.data, '\\', text.size) != nullptr)
+    Walker(json_parser &owner, json_walk &result, const char *text, Token last, bool may_escape)
+        : parser(owner), walk(result), line(text), end(last), has_escapes(may_escape)
     {
     }
 
-    json_outcome walk_line(const json_node &root)
+    json_outcome walk_line(Token begin, const json_node &root)
     {
-        if (at(begin) != '{')
-            malformed("it is not an object; JSON Lines has one on each line");
-        else if (Token next = walk_container(begin, root, 1); next && next != end)
+        if (Token next = walk_container(begin, root, 1); next && next != end)
             malformed("something follows its object");
         return outcome;
     }
 };
 
-simdjson::error_code scan(json_parser &parser, dimid_text line)
+simdjson::error_code scan(json_parser &parser, dimid_text text)
 {
     auto &scanner = parser.scanner;
-    if (!scanner || scanner->capacity() < line.size)
+    if (!scanner || scanner->capacity() < text.size)
         if (auto error = simdjson::get_active_implementation()->create_dom_parser_implementation(
-                2 * line.size, 1, scanner))
+                2 * text.size, 1, scanner))
             return error;
-    return scanner->stage1(reinterpret_cast<const uint8_t *>(line.data), line.size,
+    parser.next = scanner->structural_indexes.get();
+    parser.limit = text.data + text.size;
+    parser.escape = text.data;
+    return scanner->stage1(reinterpret_cast<const uint8_t *>(text.data), text.size,
                            simdjson::stage1_mode::regular);
+}
+
+// The first token at or after `offset`. Most lines have about as many as the one before.
+uint32_t *token_from(const json_parser &parser, uint32_t offset, size_t guess)
+{
+    uint32_t *last =
+        parser.scanner->structural_indexes.get() + parser.scanner->n_structural_indexes;
+    uint32_t *token = parser.next + std::min(guess, static_cast<size_t>(last - parser.next));
+    while (token > parser.next && token[-1] >= offset)
+        token--;
+    while (*token < offset)
+        token++;
+    return token;
+}
+
+bool has_escapes(json_parser &parser, dimid_text line)
+{
+    if (parser.escape <= line.data) {
+        string_view rest(line.data, static_cast<size_t>(parser.limit - line.data));
+        parser.escape = line.data + std::min(rest.find('\\'), rest.size());
+    }
+    return parser.escape < line.data + line.size;
+}
+
+json_outcome refuse_line(json_walk &walk, simdjson::error_code error)
+{
+    walk.problem = error == simdjson::UTF8_ERROR
+                       ? "it is not UTF-8; --encoding names another encoding"
+                   : error == simdjson::UNESCAPED_CHARS ? "a string holds a control character"
+                   : error                              ? "a string is never closed"
+                           : "it is not an object; JSON Lines has one on each line";
+    return error == simdjson::MEMALLOC ? JSON_NO_MEMORY : JSON_MALFORMED;
 }
 
 } // namespace
 
 json_parser *json_parser_new()
 {
-    return new (std::nothrow) json_parser;
+    return new (std::nothrow) json_parser();
 }
 
 void json_parser_free(json_parser *parser)
@@ -242,15 +279,29 @@ void json_parser_free(json_parser *parser)
     delete parser;
 }
 
+// A string cannot hold a line end, so lines that pass together would each pass alone.
+void json_parser_start(json_parser *parser, dimid_text lines)
+{
+    parser->lines = scan(*parser, lines) ? nullptr : lines.data;
+}
+
 json_outcome json_walk_line(json_parser *parser, dimid_text line, const json_node *root,
                             json_walk *walk)
 {
-    if (simdjson::error_code error = scan(*parser, line)) {
-        walk->problem = error == simdjson::UTF8_ERROR
-                            ? "it is not UTF-8; --encoding names another encoding"
-                        : error == simdjson::UNESCAPED_CHARS ? "a string holds a control character"
-                                                             : "a string is never closed";
-        return error == simdjson::MEMALLOC ? JSON_NO_MEMORY : JSON_MALFORMED;
-    }
-    return Walker(*parser, line, *walk).walk_line(*root);
+    const char *text = parser->lines ? parser->lines : line.data;
+    simdjson::error_code error = parser->lines ? simdjson::SUCCESS : scan(*parser, line);
+    if (error || *line.data != '{')
+        return refuse_line(*walk, error);
+
+    auto start = static_cast<uint32_t>(line.data - text);
+    auto stop = static_cast<uint32_t>(start + line.size);
+    uint32_t *begin = parser->next = token_from(*parser, start, 0);
+    uint32_t *end = parser->next = token_from(*parser, stop, parser->last_count);
+    parser->last_count = static_cast<size_t>(end - begin);
+
+    uint32_t following = std::exchange(*end, stop);
+    json_outcome outcome =
+        Walker(*parser, *walk, text, end, has_escapes(*parser, line)).walk_line(begin, *root);
+    *end = following;
+    return outcome;
 }

@@ -10,9 +10,9 @@ extern "C" {
 #endif
 
 enum {
-    JSON_PADDING = 64, /* readable bytes that must follow a line; the first is white space */
+    JSON_PADDING = 64, /* readable bytes that must follow the lines */
     JSON_MAX_DEPTH = 1000,
-    JSON_EDGE_LISTS = 32
+    JSON_EDGE_LISTS = 64
 };
 
 /* A path, or the start of one. Since a key may hold dots, the root leads to a.b both through the
@@ -21,7 +21,7 @@ struct json_node {
     const char *path;
     size_t field;                                   /* SIZE_MAX unless its value is wanted */
     bool allows_others;                             /* whether it may hold what no path leads to */
-    const struct json_edge *edges[JSON_EDGE_LISTS]; /* by the size of their keys */
+    const struct json_edge *edges[JSON_EDGE_LISTS]; /* see json_edge_list */
 };
 
 struct json_edge {
@@ -29,6 +29,12 @@ struct json_edge {
     const struct json_node *node;
     const struct json_edge *next;
 };
+
+/* Which of a node's lists would hold a key. Most keys that are not wanted find theirs empty. */
+static inline size_t json_edge_list(const char *key, size_t size)
+{
+    return (5 * size + (size ? (unsigned char)*key | 0x20U : 0)) % JSON_EDGE_LISTS;
+}
 
 enum json_outcome {
     JSON_FINE,
@@ -53,6 +59,9 @@ struct json_parser;
 /* NULL without memory. For one thread at a time. */
 struct json_parser *json_parser_new(void);
 void json_parser_free(struct json_parser *parser);
+
+/* Takes in whole lines, which json_walk_line is then given in order. */
+void json_parser_start(struct json_parser *parser, dimid_text lines);
 
 /* A string gives its text, null gives NULL, and anything else its JSON exactly as written. */
 enum json_outcome json_walk_line(struct json_parser *parser, dimid_text line,

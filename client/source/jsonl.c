@@ -39,7 +39,7 @@ static bool link_node(struct json_paths *paths, struct json_node *node, struct a
         if (!edge)
             return false;
         dimid_text key = text_of(next->path + skipped);
-        const struct json_edge **list = &node->edges[key.size % JSON_EDGE_LISTS];
+        const struct json_edge **list = &node->edges[json_edge_list(key.data, key.size)];
         *edge = (struct json_edge){key, next, *list};
         *list = edge;
         next->allows_others |= node->allows_others;
@@ -103,6 +103,7 @@ dimid_status jsonl_start(struct jsonl_cursor *cursor, const struct json_paths *p
     cursor->walk.seen = (bool *)buf_reserve(&cursor->seen, paths->field_count);
     if (!cursor->parser || !cursor->walk.room || !cursor->walk.seen)
         return fail_memory(err);
+    json_parser_start(cursor->parser, text);
     cursor->paths = paths;
     cursor->rest = text;
     cursor->line = line;

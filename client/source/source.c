@@ -231,7 +231,8 @@ dimid_status reader_next(struct reader *reader, struct batch *batch, dimid_error
     TRY(reader->source->driver->read(reader, err));
     if (reader->null)
         apply_null(reader);
-    *batch = (struct batch){reader->input, reader->count, reader->records, reader->fields};
+    *batch = (struct batch){reader->input, reader->count, reader->records, reader->fields,
+                            reader->is_utf8};
     return DIMID_OK;
 }
 

@@ -65,9 +65,10 @@ struct batch {
     const char *input; /* the name of the file; valid as long as the source */
     size_t count;      /* 0 at the end */
     const struct record *records;
-    /* `wanted.count` for each record: unescaped, in UTF-8 if --encoding was needed but not checked
-     * to be valid, and NULL where the input has none. */
+    /* `wanted.count` for each record: unescaped, in UTF-8 if --encoding was needed, and NULL
+     * where the input has none. */
     const dimid_text *fields;
+    bool is_utf8; /* they are checked to be valid, in the records without a problem */
 };
 
 struct source_progress {

@@ -19,22 +19,38 @@ static inline bool plain_eight_digits(uint64_t word, uint64_t *number)
     return are_digits;
 }
 
+/* Up to eight bytes as the end of a word that starts with the digit 0, without a loop whose length
+ * the processor would have to guess. */
+static inline uint64_t plain_right_aligned(dimid_text input)
+{
+    const unsigned char *bytes = (const unsigned char *)input.data;
+    size_t size = input.size;
+    uint64_t word = 0;
+    if (size >= 4) {
+        uint32_t halves[2];
+        memcpy(&halves[0], bytes, 4);
+        memcpy(&halves[1], bytes + size - 4, 4);
+        word = le32toh(halves[0]) | (uint64_t)le32toh(halves[1]) << 8 * (size - 4);
+    } else {
+        word = bytes[0] | (uint64_t)bytes[size / 2] << 8 * (size / 2) |
+               (uint64_t)bytes[size - 1] << 8 * (size - 1);
+    }
+    return word << 8 * (8 - size) | UINT64_C(0x30303030303030) >> 8 * (size - 1);
+}
+
 /* One to 19 digits, and nothing else. */
 static inline bool plain_digits(dimid_text input, uint64_t *number)
 {
-    size_t at = input.size >= 8 ? 8 : 0;
-    *number = 0;
-    if (at)
-        memcpy(number, input.data, at);
-    if (input.size == 0 || input.size > 19 || (at && !plain_eight_digits(le64toh(*number), number)))
+    if (input.size == 0 || input.size > 19)
         return false;
-    for (; at < input.size; at++) {
-        unsigned digit = (unsigned)(input.data[at] - '0');
-        if (digit > 9)
-            return false;
-        *number = 10 * *number + digit;
+    size_t at = (input.size - 1) % 8 + 1;
+    bool are_digits = plain_eight_digits(plain_right_aligned((dimid_text){input.data, at}), number);
+    for (uint64_t eight = 0; at < input.size; at += 8) {
+        memcpy(&eight, input.data + at, 8);
+        are_digits &= plain_eight_digits(le64toh(eight), &eight);
+        *number = *number * 100000000 + eight;
     }
-    return true;
+    return are_digits;
 }
 
 static inline bool plain_is_ascii(dimid_text text)
@@ -53,10 +69,12 @@ static inline bool plain_is_ascii(dimid_text text)
     return (bits & 0x8080808080808080) == 0;
 }
 
-static inline bool plain_text_fits(const struct column *column, dimid_text input)
+/* `is_utf8` says that the input is known to be valid. */
+static inline bool plain_text_fits(const struct column *column, dimid_text input, bool is_utf8)
 {
-    return column->type == COLUMN_TEXT && input.data && input.size <= column->max_chars &&
-           !column->is_padded &&
-           (plain_is_ascii(input) ||
-            (column->charset && strcmp(column->charset, "utf8mb4") == 0 && text_is_utf8(input)));
+    if (column->type != COLUMN_TEXT || !input.data || input.size > column->max_chars ||
+        column->is_padded)
+        return false;
+    return column->is_utf8mb4 ? is_utf8 || plain_is_ascii(input) || text_is_utf8(input)
+                              : plain_is_ascii(input);
 }

@@ -91,7 +91,7 @@ MUST_CHECK static inline dimid_status value_parse(const struct column *column, d
         value->integer = number;
         return DIMID_OK;
     }
-    if (!plain_text_fits(column, input))
+    if (!plain_text_fits(column, input, false))
         return value_parse_fully(column, input, style, scratch, value, err);
     value->kind = VALUE_TEXT;
     value->text = input;
