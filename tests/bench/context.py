@@ -81,7 +81,12 @@ class Bench:
 
     def compare(self, items: int, *sides: Side, runs: int | None = None) -> list[Figure]:
         """Runs each side on `items` rows, keys or requests; see measure.compare."""
-        return measure.compare(sides, items, runs or self.runs, self._inputs)
+        return measure.compare(sides, items, runs or self.runs, self._settle)
+
+    def _settle(self) -> None:
+        if "database" in vars(self):
+            measure.wait_for_idle(self.database.pid)
+        measure.read_into_cache(self._inputs)
 
 
 @dataclass(frozen=True)

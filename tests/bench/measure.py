@@ -98,7 +98,23 @@ def read_into_cache(paths: Iterable[Path]) -> None:
                 pass
 
 
-def compare(sides: Sequence[Side], items: int, runs: int, inputs: Iterable[Path]) -> list[Figure]:
+def wait_for_idle(pid: int) -> None:
+    """After a load the server purges and flushes, which would count against the next side."""
+
+    def ticks() -> int:
+        user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+        return int(user) + int(system)
+
+    for _ in range(300):
+        before = ticks()
+        time.sleep(0.2)
+        if ticks() - before <= 1:
+            return
+
+
+def compare(
+    sides: Sequence[Side], items: int, runs: int, settle: Callable[[], object]
+) -> list[Figure]:
     """Gives a figure for each side. They alternate, so that drift hits all alike."""
     samples: list[list[Sample]] = [[] for _ in sides]
     results: list[tuple[str, object]] = []
@@ -106,7 +122,7 @@ def compare(sides: Sequence[Side], items: int, runs: int, inputs: Iterable[Path]
         for side, taken in zip(sides, samples, strict=True):
             if side.prepare:
                 side.prepare()
-            read_into_cache(inputs)
+            settle()
             taken.append(side.run())
             print(f"  {side.name}: {taken[-1].seconds:.3f} s", file=sys.stderr)
             if side.result and turn == 0:
