@@ -1,5 +1,7 @@
 """Modes, merge rules and keys."""
 
+import random
+
 import pytest
 
 from harness import Database, Warehouse
@@ -128,6 +130,28 @@ def test_rows_combine_where_the_tables_collation_takes_their_keys_for_equal(w, c
     text = tsv("k v n", [("é", 1, 1), ("e ", 2, 1), ("E", 3, 1), ("f", 4, 1)])
     assert counts(load(w, "t", text, "--add=n")) == (4, 2, 2, 0)
     assert rows(w, "k, v, n") == [("é", 3, 3), ("f", 4, 1)]
+
+
+def test_random_keys_combine_exactly_as_each_collation_would_have_it(w):
+    chance = random.Random(5)
+    pieces = ["e", "E", "é", "c", "h", "ch", "CH", "ss", "ß", " ", "-", "_", "~", "\x7f", "\u00a0"]
+    keys = ["k" + "".join(chance.choices(pieces, k=chance.randint(0, 3))) for _ in range(600)]
+    newest = "uca1400" if w.database.is_mariadb else "0900"
+    names = ["general_ci", "unicode_ci", "unicode_520_ci", "czech_ci"]
+    names += [f"{newest}_{levels}" for levels in ("ai_ci", "as_ci", "as_cs")]
+    names += ["uca1400_ai_cs", "uca1400_nopad_as_cs"] if w.database.is_mariadb else []
+    collations = [f"utf8mb4_{name}" for name in names]
+    collations += ["utf8mb3_general_ci", "utf8mb3_unicode_ci", "latin1_swedish_ci"]
+    for collation in collations:
+        w.sql(
+            f"DROP TABLE IF EXISTS t, model; CREATE TABLE t (k VARCHAR(9) COLLATE {collation}"
+            " PRIMARY KEY, n INT); CREATE TABLE model LIKE t"
+        )
+        values = ", ".join(["(%s, 1)"] * len(keys))
+        w.sql(f"INSERT INTO model VALUES {values} ON DUPLICATE KEY UPDATE n = n + 1", *keys)
+        expected = w.sql("SELECT * FROM model ORDER BY 1")
+        summary = load(w, "t", tsv("k n", [(key, 1) for key in keys]), "--add=n", "--id", collation)
+        assert (rows(w), counts(summary)[1]) == (expected, len(expected)), collation
 
 
 def test_a_key_that_the_character_set_lacks_is_not_taken_for_a_question_mark(w):
