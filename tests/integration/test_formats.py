@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import random
 import subprocess
 from datetime import date
 from decimal import Decimal
@@ -235,6 +236,24 @@ def test_malformed_json_lines_are_bad_rows(w):
     summary = w.dimid("load", "t", file, "--rejects", "bad.csv", "--json").json()
     assert (summary["written"], summary["rejected"]) == (1, len(bad))
     assert [row["dimid_raw"] for row in saved_rejects(w)] == bad
+
+
+@pytest.mark.parametrize("fault", ["", '{"id": 0, "name": "open', "\udcff"])
+def test_a_json_line_is_judged_alone_whatever_surrounds_it(w, fault):
+    chance = random.Random(7)
+    bad = ['{"id": 0, "name": [', '{"id": 0, "name":', '{"id": 0,', '"x"}', "}", '\f"a"{}', "{} 1"]
+    names = ["plain", "tab\there", 'a "quote', "back\\", "北京", ""]
+    lines, good = [], []
+    for number in range(1, 400):
+        good.append((number, chance.choice(names)))
+        extra = {"log": list(range(chance.choice([0, 1, 90])))}
+        line = json.dumps({"id": number, **extra, "name": good[-1][1]}, ensure_ascii=False)
+        lines += [chance.choice(["", " ", "\f"]) + line, chance.choice([*bad, fault, "", "  "])]
+    file = w.write("a.jsonl", "\n".join(lines).encode(errors="surrogateescape"))
+    options = ("--columns", "id,name", "--rejects", "bad.csv", "--json")
+    summary = w.dimid("load", "t", file, *options).json()
+    assert w.sql("SELECT id, name FROM t ORDER BY id") == good
+    assert summary["rejected"] == sum(bool(line.strip()) for line in lines[1::2])
 
 
 def test_a_json_field_that_comes_late_needs_columns(w):

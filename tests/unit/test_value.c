@@ -64,6 +64,25 @@ static void integers_fill_their_range_and_no_more(void **state)
     EXPECT(&flag, &strict, "TRUE", "1", "no", "0", "7", "7", "maybe", "!not a number");
 }
 
+static void digits_of_every_length_are_read_and_no_other_byte_passes_for_one(void **state)
+{
+    (void)state;
+    g_autoptr(GRand) chance = g_rand_new_with_seed(3);
+    for (size_t round = 0; round < 20000; round++) {
+        char digits[20] = {0};
+        size_t size = 1 + round % 19;
+        for (size_t i = 0; i < size; i++)
+            digits[i] = (char)g_rand_int_range(chance, '0', '9' + 1);
+        uint64_t number = 0;
+        assert_true(plain_digits(text_of(digits), &number));
+        assert_int_equal(number, g_ascii_strtoull(digits, NULL, 10));
+
+        char byte = (char)g_rand_int(chance);
+        digits[g_rand_int(chance) % size] = byte;
+        assert_int_equal(plain_digits((dimid_text){digits, size}, &number), g_ascii_isdigit(byte));
+    }
+}
+
 static void usual_spellings_give_the_same_number(void **state)
 {
     (void)state;
@@ -250,6 +269,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(integers_fill_their_range_and_no_more),
+        cmocka_unit_test(digits_of_every_length_are_read_and_no_other_byte_passes_for_one),
         cmocka_unit_test(usual_spellings_give_the_same_number),
         cmocka_unit_test(a_comma_before_three_digits_needs_the_option),
         cmocka_unit_test(a_point_before_three_digits_needs_it_where_there_is_reason_for_doubt),
