@@ -34,10 +34,14 @@ check_shell() {
         xargs shellcheck --external-sources
 }
 
+(($#)) || set -- format ruff mypy shell tidy
+for check; do
+    declare -F "check_$check" >/dev/null || die "no check '$check'"
+done
+
 need_packages git clang-format clang-tidy shellcheck libhiredis-dev
 tools=$(python_env lint ruff==0.17.8 mypy==2.5.0)
 
-(($#)) || set -- format ruff mypy shell tidy
 failed=()
 for check; do
     heading "$check"
