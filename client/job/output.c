@@ -134,6 +134,14 @@ static void fill_key(const struct job_run *run, const struct facts *facts, dimid
     }
 }
 
+static dimid_text measure_text(const struct job_plan *plan, const void *state, size_t m,
+                               char text[MAX_NUMBER_SIZE])
+{
+    enum measure_kind kind = plan->job->measures[m].kind;
+    bool is_count = kind == MEASURE_COUNT || kind == MEASURE_DISTINCT;
+    return number_format(is_count ? NULL : plan->measures[m], state_number(plan, state, m), text);
+}
+
 static dimid_status fill_measures(const struct job_plan *plan, const struct facts *facts,
                                   const void *state, struct row *row, dimid_error *err)
 {
@@ -142,11 +150,9 @@ static dimid_status fill_measures(const struct job_plan *plan, const struct fact
         if (!facts->measures[m] || measure->totalled)
             continue;
         if (state_number(plan, state, m) == TOO_LARGE)
-            return fail(err, DIMID_BAD_DATA, "a sum for %s.%s has more than %d digits",
-                        facts->table.name, measure->name, MAX_DIGITS);
-        bool is_count = measure->kind == MEASURE_COUNT || measure->kind == MEASURE_DISTINCT;
-        row->values[row->count++] = number_format(is_count ? NULL : plan->measures[m],
-                                                  state_number(plan, state, m), row->numbers[m]);
+            return fail(err, DIMID_BAD_DATA, "column %s: the sum has more than %d digits",
+                        measure->name, MAX_DIGITS);
+        row->values[row->count++] = measure_text(plan, state, m, row->numbers[m]);
         if (measure != plan->job->earliest)
             continue;
         dimid_text record = state_record(plan, state);
@@ -154,6 +160,42 @@ static dimid_status fill_measures(const struct job_plan *plan, const struct fact
             row->values[row->count++] = record.size ? sized_take(&record) : (dimid_text){0};
     }
     return DIMID_OK;
+}
+
+/* The writer knows such a row only by its number. Leaves `err` alone if all its measures fit. */
+static bool find_overflow(const struct job_plan *plan, const struct facts *facts, const void *state,
+                          dimid_error *err)
+{
+    AUTO(buf_free) struct buf scratch = {0};
+    for (size_t m = 0; m < plan->job->measure_count; m++) {
+        const struct column *column = facts->measures[m];
+        if (!column || plan->job->measures[m].totalled)
+            continue;
+        char digits[MAX_NUMBER_SIZE];
+        struct value value;
+        if (value_parse(column, measure_text(plan, state, m, digits),
+                        &(struct value_style){.decimal = DECIMAL_POINT}, &scratch, &value,
+                        err) != DIMID_OK) {
+            error_context(err, "column %s", column->name);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Puts the table, the day and the groups before the message. */
+static dimid_status name_row(const struct job *job, const struct facts *facts,
+                             const struct row *row, dimid_error *err)
+{
+    AUTO(buf_free) struct buf key = {0};
+    const dimid_text *value = row->values + (facts->created ? 2 : 1);
+    for (size_t g = 0; g < job->group_count; g++) {
+        for (size_t f = 0; facts->groups[g] && f < job->groups[g].field_count; f++, value++)
+            buf_printf(&key, ", %s = %.*s", job->fields.items[job->groups[g].fields[f]],
+                       SHOWN(*value));
+    }
+    return error_context(err, "%s on %.*s%s", facts->table.name, SHOWN(row->values[0]),
+                         buf_terminated(&key));
 }
 
 static dimid_status output_shard(struct job_run *run, size_t shard, struct row *row,
@@ -166,9 +208,14 @@ static dimid_status output_shard(struct job_run *run, size_t shard, struct row *
         dimid_text key = item_key(item);
         uint32_t table = run->plan.job->table_count > 1 ? index_take(&key) : 0;
         row->count = 0;
-        fill_key(run, &run->plan.facts[table], key, row);
-        TRY(fill_measures(&run->plan, &run->plan.facts[table], item_value(item), row, err));
-        TRY(dimid_target_add(run->targets[table], row->values, err));
+        const struct facts *facts = &run->plan.facts[table];
+        fill_key(run, facts, key, row);
+        if (fill_measures(&run->plan, facts, item_value(item), row, err) != DIMID_OK)
+            return name_row(run->plan.job, facts, row, err);
+        if (dimid_target_add(run->targets[table], row->values, err) != DIMID_OK)
+            return find_overflow(&run->plan, facts, item_value(item), err)
+                       ? name_row(run->plan.job, facts, row, err)
+                       : err->status;
     }
     return DIMID_OK;
 }

@@ -210,6 +210,23 @@ def test_a_sum_is_exact_to_38_digits_and_refused_past_them(w):
     assert str(w.value("SELECT n FROM sums")) == "1" + "0" * 20 + ".000000000000000001"
 
 
+@pytest.mark.parametrize(("kind", "term"), [("TINYINT", "100"), ("DECIMAL(60)", "9" * 38)])
+def test_a_sum_that_overflows_names_its_day_and_groups(w, kind, term):
+    w.sql(
+        f"CREATE TABLE sums (day DATE, platform_dimension_id INT, shop INT, n {kind}, created DATE,"
+        " PRIMARY KEY (day, platform_dimension_id, shop))"
+    )
+    job = w.write(
+        "sum.job",
+        "[group p]\ndimension = platform\nfields = pl\n[group shop]\nfields = shop\n"
+        "[measure n]\nsum = x\n"
+        "[table sums]\nday = day\ncreated = created\ngroups = p, shop\nmeasures = n",
+    )
+    events = "pl,shop,x\nios,1,1\nweb,1,1\n" + f"web,7,{term}\n" * 2
+    message = w.dimid("run", job, "-d", day(0), stdin=events, check=BAD_DATA).stderr
+    assert f"sums on {day(0)}, pl = web, shop = 7: column n: " in message
+
+
 def daily_job(w, columns, measures):
     """A job without groups on the table `daily`, whose measures are `a` and `b`."""
     w.sql(f"CREATE TABLE daily (day DATE PRIMARY KEY, created DATE, {columns})")
