@@ -165,6 +165,11 @@ static void summarise(struct loading *loading, const struct job *job, const stru
         {"written", counts->rows},
     };
     loading_summarise(loading, subject, tallies, COUNT_OF(tallies));
+    for (size_t f = 0; f < job->fields.count && !loading->quiet; f++)
+        if (counts->is_absent[f])
+            cli_note("an input has no field '%s', so its events count as blank in it; check the "
+                     "spelling there",
+                     job->fields.items[f]);
 }
 
 static dimid_status compute(struct loading *loading, const struct job_request *request,

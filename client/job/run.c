@@ -134,17 +134,20 @@ struct source_request job_run_wants(const struct job_run *run)
 
 /* Without a header, a field that the input calls something else shows only in never turning up.
  * One task's share is too little to tell by. */
-static dimid_status check_fields_seen(const struct job_run *run, dimid_error *err)
+static dimid_status check_fields_seen(struct job_run *run, dimid_error *err)
 {
     const struct job *job = run->plan.job;
-    if (!source_assumes_fields(run->source) || run->is_task || run->counts.read == 0)
-        return DIMID_OK;
-    for (size_t f = 0; f < job->fields.count; f++)
-        if (!run->is_seen[f] && !names_have(&job->optional, job->fields.items[f]))
+    bool can_tell = source_assumes_fields(run->source) && !run->is_task && run->counts.read;
+    for (size_t f = 0; f < job->fields.count; f++) {
+        bool is_unseen = can_tell && !run->is_seen[f];
+        if (names_have(&job->optional, job->fields.items[f]))
+            run->counts.is_absent[f] = is_unseen || source_lacked(run->source, f);
+        else if (is_unseen)
             return fail(err, DIMID_BAD_DATA,
                         "no event has the field '%s', which %s needs; if that can be right, list "
                         "it as `optional` under [events]",
                         job->fields.items[f], job->name);
+    }
     return DIMID_OK;
 }
 

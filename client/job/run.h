@@ -32,6 +32,8 @@ struct job_counts {
     uint64_t rejected;
     uint64_t rows;                       /* of the job's tables */
     int32_t first_outside, last_outside; /* the days that those span */
+    /* A header lacks this optional field or, where there is none, every event does. */
+    bool is_absent[MAX_JOB_FIELDS];
 };
 
 struct job_run;

@@ -17,6 +17,7 @@ struct source {
     void *state;        /* the driver's */
     struct arena arena; /* once there are readers, only under the driver's lock */
     bool *has;          /* for each wanted field; NULL while nothing has been seen */
+    bool *was_lacking;  /* the same: some input lacks it */
     bool has_semicolons;
     bool assumes_fields;
     uint64_t bytes_in_all;

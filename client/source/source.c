@@ -110,6 +110,11 @@ bool source_has(const struct source *source, size_t field)
     return source->has && source->has[field];
 }
 
+bool source_lacked(const struct source *source, size_t field)
+{
+    return source->was_lacking && source->was_lacking[field];
+}
+
 bool source_is_empty(const struct source *source)
 {
     return !source->has;
@@ -160,10 +165,15 @@ dimid_status source_find_field(const struct source *source, const char *name, si
 dimid_status source_agree(struct source *source, bool *has, dimid_error *err)
 {
     const struct source_request *request = &source->request;
-    if (!source->has)
+    if (!source->has) {
         source->has = has;
+        source->was_lacking = ARENA_NEW(&source->arena, bool, request->wanted.count);
+    }
+    if (!source->was_lacking)
+        return fail_memory(err);
     for (size_t i = 0; i < request->wanted.count; i++) {
         const char *name = request->wanted.items[i];
+        source->was_lacking[i] |= !has[i];
         bool may_differ =
             request->ignore_others && (has[i] || names_have(&request->optional, name));
         if (has[i] != source->has[i] && !may_differ)

@@ -88,6 +88,8 @@ void source_close(struct source **source);
 const struct names *source_wanted(const struct source *source);
 /* Whether the input has this wanted field. Without `ignore_others`, all files must agree. */
 bool source_has(const struct source *source, size_t field);
+/* Once all is read: whether any of the inputs lacked it. */
+bool source_lacked(const struct source *source, size_t field);
 /* True if no header says which fields there are, so that source_has takes them on trust. */
 bool source_assumes_fields(const struct source *source);
 /* True if the input holds nothing at all, not even the names of its fields. */

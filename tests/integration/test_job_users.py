@@ -284,3 +284,19 @@ def test_totals_that_were_never_adopted_do_not_start_again_unnoticed(w, remedy, 
     run(w, 1, [launch(1, "ann")], *["--force"] * (remedy == "force"))
     run(w, 2, [visit(2, "ann")])
     assert totals(w) == {day(0): 100, day(1): total, day(2): total}
+
+
+def test_a_misnamed_optional_field_is_named_beside_the_summary(w):
+    def notes(*files):
+        return w.dimid("run", "users", "-d", day(0), *files).stderr
+
+    text = tsv([visit(0, "a")])
+    spaced = w.write("spaced.tsv", text.replace("browser\t", "Browser \t"))
+    assert notes(spaced) == ""
+    assert published(w) == model([visit(0, "a")], [day(0)])
+
+    misnamed = w.write("misnamed.tsv", text.replace("browser_v", "browser_version"))
+    as_json = json.dumps(visit(0, "a")._asdict()).replace("browser_v", "browser_version")
+    for files in [misnamed], [spaced, misnamed], [w.write("misnamed.jsonl", as_json)]:
+        [note] = notes(*files).splitlines()
+        assert "no field 'browser_v'" in note

@@ -247,7 +247,8 @@ def test_first_seen_reads_nested_fields_and_equals_a_local_run(w, spark):
     )
     file = w.write("log.jsonl", "".join(json.dumps({"header": h}) + "\n" for h in headers))
     frame = spark.read.json(str(file)).repartition(4)
-    dimid_spark.run(frame, "first-seen", id="day", day=date(2027, 1, 2))
+    with pytest.warns(UserWarning, match="no field 'header.(app_ver_name|release_channel)'"):
+        dimid_spark.run(frame, "first-seen", id="day", day=date(2027, 1, 2))
     distributed = w.sql("SELECT * FROM app_first_seen ORDER BY user_id")
     w.dimid("run", "first-seen", "-d", "2027-01-02", file)
     assert len(distributed) == 300

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
@@ -63,6 +64,9 @@ def run(
     dimid = [*command_of(frame.sparkSession, on_driver=True), "run"]
     described = json.loads(call([*dimid, "--describe", "--json", "--", os.fspath(job)]))
     events = select_fields(frame, described["fields"])
+    for name in described["optional"]:
+        if name not in events.columns:
+            warnings.warn(f"the frame has no field '{name}', so it counts as blank", stacklevel=2)
     keys = [column(name) for name in described["partition"] or () if name in events.columns]
     words = ["run", f"--from={day}", f"--to={last_day or day}", *_words(options)]
     words.append(f"--columns={','.join(events.columns)}")
