@@ -22,6 +22,7 @@ dimid_status load_settle(struct load *load, const struct ledger_entry *entry, di
         return DIMID_OK;
     }
     load->standing = LOAD_DONE_BEFORE;
+    load->rows_before = entry->rows;
     if (!load->id_is_given)
         return fail(
             err, DIMID_CONFLICT,

@@ -38,12 +38,14 @@ struct load {
 
     /* What the sink found out in the latest try. */
     enum standing standing;
+    uint64_t rows_before; /* if LOAD_DONE_BEFORE: those that the other writer got in */
     bool has_stale_ids;
 };
 
 struct ledger_entry {
     dimid_text id, fingerprint, nonce;
     const char *time;
+    uint64_t rows;
 };
 
 /* The rows that the sink has not refused. */

@@ -241,6 +241,11 @@ static dimid_status commit(dimid_writer *writer, dimid_error *err)
         g_strlcpy(summary->id, load.id, sizeof(summary->id));
     }
     summary->written = load_row_count(&load);
+    /* Nothing was sent, so only the ledger knows how many rows the database refuses. */
+    if (load.standing == LOAD_DONE_BEFORE && load.rows_before < summary->written) {
+        summary->rejected += summary->written - load.rows_before;
+        summary->written = load.rows_before;
+    }
     summary->merged = summary->read - summary->rejected - summary->written;
     return DIMID_OK;
 }

@@ -122,3 +122,12 @@ def test_corrected_rejects_stay_until_their_rows_are_committed(w):
     assert w.sql("SELECT * FROM t ORDER BY k") == [(1, 1), (3, 33)]
     assert len(file.read_bytes().splitlines()) == 2
     assert not (w.folder / "bad.csv.new").exists()
+
+
+def test_a_rerun_counts_what_the_database_refused_as_rejected_not_written(w):
+    w.sql("CREATE TABLE t (k INT PRIMARY KEY, v INT CHECK (v < 9))")
+    text = tsv("k v", [(1, 1), (1, 2), (2, 9), (3, "abc"), (4, 4)])
+    for outcome in ("written", "already-written"):
+        summary = load(w, "t", text, "--id=x", "--rejects=bad.csv")
+        assert (summary["outcome"], counts(summary)) == (outcome, (5, 2, 1, 2))
+        assert set(rejected_lines(w)) == {"in.tsv:4", "in.tsv:5"}

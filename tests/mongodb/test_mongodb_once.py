@@ -28,6 +28,14 @@ def test_the_ledger_judges_a_second_run(m):
     assert "duplicate key" in m.load("k\na\n", *APPEND, check=CONFLICT).stderr
 
 
+def test_a_rerun_counts_refused_rows_as_rejected_not_written(m):
+    m.c.insert_one({"k": "a"})
+    options = ("--mode=insert", "--key=k", "--id=x", "--rejects=bad.csv")
+    for outcome in ("written", "already-written"):
+        summary = m.load("k\na\nb\n", *options).json()
+        assert (summary["outcome"], summary["written"], summary["rejected"]) == (outcome, 1, 1)
+
+
 @pytest.mark.parametrize(
     "options",
     [

@@ -50,7 +50,8 @@ static dimid_status settle(struct load *load, const bson_t *stored, dimid_error 
 {
     g_autofree char *time = time_of(stored);
     const struct ledger_entry entry = {mongo_text(stored, "_id"), mongo_text(stored, "fingerprint"),
-                                       mongo_text(stored, "nonce"), time};
+                                       mongo_text(stored, "nonce"), time,
+                                       (uint64_t)mongo_number(stored, "rows")};
     if (mongo_number(stored, "version") != LEDGER_VERSION || !entry.id.data)
         return fail(err, DIMID_USAGE, LEDGER " has an entry that needs a newer dimid");
     bool is_done = mongo_number(stored, "done");

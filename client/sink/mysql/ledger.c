@@ -4,14 +4,14 @@
 
 #include "common/text.h"
 
-#define SELECT_ENTRY                                                                     \
-    "SELECT id, fingerprint, nonce, DATE_FORMAT(loaded_at, '%%Y-%%m-%%d %%T UTC') FROM " \
-    "dimid_loads"
+#define SELECT_ENTRY                                                                          \
+    "SELECT id, fingerprint, nonce, DATE_FORMAT(loaded_at, '%%Y-%%m-%%d %%T UTC'), row_count" \
+    " FROM dimid_loads"
 
 static dimid_status settle(struct load *load, const struct db_rows *row, dimid_error *err)
 {
     struct ledger_entry entry = {db_text(row, 0), db_text(row, 1), db_text(row, 2),
-                                 db_text(row, 3).data};
+                                 db_text(row, 3).data, db_unsigned(row, 4)};
     return load_settle(load, &entry, err);
 }
 
