@@ -154,6 +154,30 @@ static dimid_status read_keys(struct db *db, struct arena *arena, struct table *
     return DIMID_OK;
 }
 
+/* MySQL hides triggers from an account without the TRIGGER grant. This errs on the safe side: it
+ * misses a grant through a role or a pattern, and trusts no global one that may be partly revoked.
+ */
+static dimid_status allow_for_hidden_triggers(struct db *db, struct table *table, dimid_error *err)
+{
+    AUTO(db_rows_free) struct db_rows rows = {0};
+    TRY(db_select(
+        db, &rows, err,
+        "SELECT 1 FROM (SELECT grantee, privilege_type"
+        "  FROM information_schema.user_privileges /*!80016 WHERE NOT @@partial_revokes */"
+        " UNION ALL SELECT grantee, privilege_type"
+        "  FROM information_schema.schema_privileges"
+        "  WHERE CAST(REPLACE(table_schema, %S, '_') AS BINARY) = DATABASE()"
+        " UNION ALL SELECT grantee, privilege_type"
+        "  FROM information_schema.table_privileges"
+        "  WHERE CAST(table_schema AS BINARY) = DATABASE()"
+        "  AND CAST(table_name AS BINARY) = %S) grants"
+        " WHERE privilege_type = 'TRIGGER'"
+        " AND CAST(REPLACE(grantee, '''', '') AS BINARY) = CURRENT_USER()",
+        "\\_", table->name));
+    table->may_trigger_before_insert |= !db_next(&rows);
+    return DIMID_OK;
+}
+
 dimid_status table_describe(struct db *db, const char *name, struct arena *arena,
                             struct table *table, dimid_error *err)
 {
@@ -171,9 +195,11 @@ dimid_status table_describe(struct db *db, const char *name, struct arena *arena
     if (!db_next(&rows))
         return fail(err, DIMID_NOT_FOUND, "there is no table '%s', or no grant on it", name);
     *table = (struct table){.can_roll_back = db_signed(&rows, 2),
-                            .triggers_before_insert = db_signed(&rows, 3)};
+                            .may_trigger_before_insert = db_signed(&rows, 3)};
     TRY(copy_cell(&rows, 0, arena, &table->name, err));
     TRY(copy_cell(&rows, 1, arena, &table->engine, err));
+    if (!db->is_mariadb)
+        TRY(allow_for_hidden_triggers(db, table, err));
     TRY(read_columns(db, arena, table, err));
     return read_keys(db, arena, table, err);
 }

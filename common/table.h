@@ -53,7 +53,7 @@ struct table {
     const char *name;
     const char *engine; /* NULL for a view */
     bool can_roll_back;
-    bool triggers_before_insert; /* as far as this account may see triggers */
+    bool may_trigger_before_insert; /* it has such a trigger, or this account could not see one */
     struct column *columns;
     size_t column_count;
     struct table_key *keys;

@@ -194,13 +194,26 @@ def test_a_generated_column_is_judged_on_the_merged_row(w, column, value):
     assert rows(w) == [(1, 2, 10, value)]
 
 
-def test_an_insert_trigger_leaves_rows_that_exist_alone(w):
+@pytest.mark.parametrize("has_grant", [True, False])
+def test_an_insert_trigger_leaves_rows_that_exist_alone(w, has_grant):
+    if not has_grant:
+        w.sql(f"REVOKE TRIGGER ON {w.name}.* FROM {w.name}")
     w.sql(
         f"{PLAIN}; INSERT INTO t VALUES (1, 10, 9);"
         "CREATE TRIGGER bonus BEFORE INSERT ON t FOR EACH ROW SET NEW.v = NEW.v + 100"
     )
     load(w, "t", tsv("k v", [(1, 1), (2, 2)]), "--add=v")
     assert rows(w, "k, v") == [(1, 11), (2, 102)]
+
+
+@pytest.mark.parametrize("scope", ["*", "t"])
+def test_with_the_trigger_grant_a_plain_upsert_needs_no_temporary_table(w, scope):
+    w.sql(
+        f"{PLAIN}; REVOKE TRIGGER, CREATE TEMPORARY TABLES ON {w.name}.* FROM {w.name};"
+        f"GRANT TRIGGER ON {w.name}.{scope} TO {w.name}"
+    )
+    load(w, "t", tsv("k v", [(1, 1)]))
+    assert rows(w, "k, v") == [(1, 1)]
 
 
 def test_an_update_loses_no_term_to_another_spelling_of_its_key(w):

@@ -20,7 +20,7 @@ static bool upserts_directly(const struct layout *layout)
 {
     const struct table *table = layout->table;
     /* It fires that trigger for rows that exist too, and merges what the trigger made of them. */
-    if (table->triggers_before_insert)
+    if (table->may_trigger_before_insert)
         return false;
     /* A second unique key could make it update the wrong row. */
     size_t unique_keys = 0;
