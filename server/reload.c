@@ -21,11 +21,11 @@ void reload_adopt_schema(struct server *server, struct schema *schema)
     if (schema_extends(schema, before))
         return;
     server_flush(server, "the dimensions have changed");
-    if (strcmp(schema->warehouse_id, before->warehouse_id) == 0)
+    if (strcmp(schema->warehouse.id, before->warehouse.id) == 0)
         return;
 
     dimid_error error;
-    error_set(&error, DIMID_RETRY, "the warehouse is now %s", schema->warehouse_id);
+    error_set(&error, DIMID_RETRY, "the warehouse is now %s", schema->warehouse.id);
     log_line(LOG_WARNING, "%s", error.message);
     for (struct connection *client = server->connections; client; client = client->next)
         connection_dismiss(client, &error);

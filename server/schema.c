@@ -108,29 +108,16 @@ static dimid_status read_table(struct db *db, struct schema *schema, struct dime
     } else {
         TRY(status);
     }
-    table->fingerprint = fingerprint(table, schema->warehouse_id);
+    table->fingerprint = fingerprint(table, schema->warehouse.id);
     table->lock = arena_printf(&schema->arena, "dimid %016" PRIx64,
-                               mix(mix(0, schema->warehouse_id), table->dimension->table));
+                               mix(mix(0, schema->warehouse.id), table->dimension->table));
     return table->lock ? DIMID_OK : fail_memory(err);
-}
-
-dimid_status warehouse_id_read(struct db *db, struct arena *arena, const char **id,
-                               dimid_error *err)
-{
-    AUTO(db_rows_free) struct db_rows rows = {0};
-    dimid_status status = db_select(db, &rows, err, "SELECT warehouse_id FROM dimid_warehouse");
-    if (status == DIMID_USAGE || (status == DIMID_OK && !db_next(&rows)))
-        return fail(err, DIMID_USAGE,
-                    "the database is not a dimid warehouse yet: run dimid init, or dimid adopt");
-    TRY(status);
-    *id = arena_copy(arena, db_text(&rows, 0));
-    return *id ? DIMID_OK : fail_memory(err);
 }
 
 static dimid_status read_all(struct db *db, const struct config *config, struct schema *schema,
                              dimid_error *err)
 {
-    TRY(warehouse_id_read(db, &schema->arena, &schema->warehouse_id, err));
+    TRY(warehouse_read(db, &schema->warehouse, err));
     schema->count = config->dimension_count;
     schema->tables = ARENA_NEW(&schema->arena, struct dimension_table, schema->count);
     if (!schema->tables)

@@ -2,8 +2,8 @@
  * reference like the settings. */
 #pragma once
 
-#include "common/db.h"
 #include "common/table.h"
+#include "common/warehouse.h"
 
 struct dimension_table {
     const struct config *config;
@@ -20,7 +20,7 @@ struct dimension_table {
 };
 
 struct schema {
-    const char *warehouse_id;
+    struct warehouse warehouse;
     struct dimension_table *tables; /* in the order of the configuration */
     size_t count;
     struct arena arena;
@@ -37,6 +37,3 @@ bool schema_extends(const struct schema *after, const struct schema *before);
 
 struct schema *schema_hold(struct schema *schema);
 void schema_release(struct schema **schema);
-
-MUST_CHECK dimid_status warehouse_id_read(struct db *db, struct arena *arena, const char **id,
-                                          dimid_error *err);

@@ -176,7 +176,7 @@ static dimid_status start(struct server *server, const char *config_path, const 
     preload_restart(server);
 
     log_line(LOG_INFO, "dimidd %s serves %zu dimensions of warehouse %s on %s%s", dimid_version(),
-             server->schema->count, server->schema->warehouse_id, address,
+             server->schema->count, server->schema->warehouse.id, address,
              server->settings->tls ? " with TLS" : "");
     sd_notifyf(0, "READY=1\nSTATUS=Serving on %s", address);
     return DIMID_OK;

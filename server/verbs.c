@@ -49,7 +49,7 @@ static dimid_status greet(struct request *request, dimid_error *err)
     Wire__Greeting greeting = WIRE__GREETING__INIT;
     greeting.version = WIRE_VERSION;
     greeting.release = (char *)dimid_version();
-    greeting.warehouse_id = (char *)request->server->schema->warehouse_id;
+    greeting.warehouse_id = (char *)request->server->schema->warehouse.id;
     greeting.iso_weeks = config->warehouse.week == WEEK_ISO;
     greeting.dimensions = list;
     greeting.n_dimensions = config->dimension_count;

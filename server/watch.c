@@ -123,10 +123,10 @@ static dimid_status run_round(struct job *job, struct db *db, dimid_error *err)
     struct round *round = (struct round *)job;
     for (size_t i = 0; i < job->schema->count && !round->changed; i++)
         TRY(question(round, db, i, err));
-    const char *warehouse_id = NULL;
-    TRY(warehouse_id_read(db, &round->arena, &warehouse_id, err));
+    struct warehouse warehouse;
+    TRY(warehouse_read(db, &warehouse, err));
     if (!round->describes && !round->changed &&
-        strcmp(warehouse_id, job->schema->warehouse_id) == 0)
+        strcmp(warehouse.id, job->schema->warehouse.id) == 0)
         return DIMID_OK;
     TRY(schema_read(db, job->settings->config, &round->described, err));
     return schema_check(round->described, err);

@@ -10,24 +10,24 @@ static dimid_status run(struct cli *cli, dimid_error *err)
     AUTO(config_free) struct config *config = NULL;
     AUTO(db_close) struct db db = {0};
     struct names statements = {0};
-    int version = 0;
+    struct warehouse warehouse;
     TRY(cli_parse(cli, NULL, err));
     TRY(config_load(cli->config_path, &config, err));
     TRY(db_open(&db, config, SCHEMA_TIMEOUT_S, err));
     TRY(schema_lock(&db, err));
-    TRY(schema_version(&db, &version, err));
-    if (version == 0)
+    TRY(warehouse_find(&db, &warehouse, err));
+    if (warehouse.version == 0)
         TRY(adopt_check_unneeded(&db, config, err));
-    TRY(schema_plan(&db, config, version, &statements, &statements, &cli->arena, err));
+    TRY(schema_plan(&db, config, warehouse.version, &statements, &statements, &cli->arena, err));
     TRY(token_create(config->daemon.token_file, err));
     TRY(schema_run(&db, &statements, err));
 
     if (cli->json)
-        printf("{\"schema_version\": %d, \"changed\": %s}\n", schema_latest(),
+        printf("{\"schema_version\": %d, \"changed\": %s}\n", SCHEMA_VERSION,
                statements.count ? "true" : "false");
     else
         printf("The warehouse is %s at schema version %d.\n", statements.count ? "now" : "already",
-               schema_latest());
+               SCHEMA_VERSION);
     return DIMID_OK;
 }
 

@@ -1,6 +1,7 @@
 #include "client/sink/members.h"
 
 #include "common/text.h"
+#include "common/warehouse.h"
 
 #include <endian.h>
 #include <inttypes.h>
@@ -51,14 +52,13 @@ static dimid_status member_decode(dimid_text bytes, const struct catalog *catalo
 
 dimid_status members_check_warehouse(struct db *db, const struct catalog *catalog, dimid_error *err)
 {
-    AUTO(db_rows_free) struct db_rows rows = {0};
-    TRY(db_select(db, &rows, err, "SELECT warehouse_id FROM dimid_warehouse"));
-    dimid_text ours = db_next(&rows) ? db_text(&rows, 0) : text_of("none");
-    if (!text_equal(ours, text_of(catalog->warehouse_id)))
+    struct warehouse ours;
+    TRY(warehouse_read(db, &ours, err));
+    if (strcmp(ours.id, catalog->warehouse_id) != 0)
         return fail(err, DIMID_USAGE,
                     "the daemon serves a different warehouse (%s) from the one in [warehouse] url "
-                    "(%.*s), where its ids would mean other things",
-                    catalog->warehouse_id, SHOWN(ours));
+                    "(%s), where its ids would mean other things",
+                    catalog->warehouse_id, ours.id);
     return DIMID_OK;
 }
 

@@ -194,9 +194,9 @@ dimid_status adopt_plan(struct db *db, const struct config *config,
                         struct adopt_plan *plan, dimid_error *err)
 {
     struct survey survey = {db, config, options, arena, plan};
-    int version = 0;
+    struct warehouse warehouse;
     *plan = (struct adopt_plan){0};
-    TRY(schema_version(db, &version, err));
+    TRY(warehouse_find(db, &warehouse, err));
     TRY(db_exec(db, err, "%s", session));
     TRY(describe_tables(&survey, err));
     TRY(repoint_check_options(&survey, err));
@@ -208,7 +208,7 @@ dimid_status adopt_plan(struct db *db, const struct config *config,
     if (plan->obstacles.count)
         return DIMID_OK;
     TRY(plan_changes(&survey, err));
-    return plan_schema(&survey, version, err);
+    return plan_schema(&survey, warehouse.version, err);
 }
 
 dimid_status adopt_check_unneeded(struct db *db, const struct config *config, dimid_error *err)

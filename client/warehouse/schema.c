@@ -14,6 +14,7 @@
 #define POINT_AT(name) embedded_sql_##name##_sql,
 MIGRATIONS(DECLARE)
 static const char *const migrations[] = {MIGRATIONS(POINT_AT)};
+_Static_assert(COUNT_OF(migrations) == SCHEMA_VERSION, "a migration needs a new version");
 
 enum {
     LOCK_WAIT_S = 600,
@@ -27,27 +28,6 @@ struct plan {
     struct names *statements, *stamps;
     struct arena *arena;
 };
-
-int schema_latest(void)
-{
-    return (int)COUNT_OF(migrations);
-}
-
-dimid_status schema_version(struct db *db, int *version, dimid_error *err)
-{
-    AUTO(db_rows_free) struct db_rows rows = {0};
-    *version = 0;
-    if (db_select(db, &rows, err, "SELECT schema_version FROM dimid_warehouse") != DIMID_OK)
-        return db_errno(db) == ER_NO_SUCH_TABLE ? DIMID_OK : err->status;
-    if (db_next(&rows))
-        *version = (int)db_signed(&rows, 0);
-    if (*version < 0 || *version > schema_latest())
-        return fail(err, DIMID_USAGE,
-                    "the warehouse has schema version %d, and this dimid knows up to %d:"
-                    " use a newer dimid",
-                    *version, schema_latest());
-    return DIMID_OK;
-}
 
 /* A lock's name is server-wide and short, so it holds a hash of the database's. */
 dimid_status schema_lock(struct db *db, dimid_error *err)
@@ -183,7 +163,7 @@ dimid_status schema_plan(struct db *db, const struct config *config, int version
         TRY(names_add(statements, arena, buf_text(&sql), err));
     }
     const struct plan plan = {db, config, statements, stamps, arena};
-    for (; version < schema_latest(); version++) {
+    for (; version < SCHEMA_VERSION; version++) {
         TRY(plan_migration(&plan, migrations[version], err));
         TRY(plan_version(&plan, version + 1, err));
     }

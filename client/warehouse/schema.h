@@ -1,18 +1,12 @@
 /* Creates and migrates the warehouse's tables. */
 #pragma once
 
-#include "common/db.h"
+#include "common/warehouse.h"
 
 enum {
     /* For db_open: changing a large table takes this long at most. */
     SCHEMA_TIMEOUT_S = 24 * 3600
 };
-
-/* The version that this release migrates to. */
-int schema_latest(void);
-
-/* 0 for a database that dimid has not seen. A version past the latest is an error. */
-MUST_CHECK dimid_status schema_version(struct db *db, int *version, dimid_error *err);
 
 /* Waits until no other connection changes the schema, and keeps them out until `db` closes. */
 MUST_CHECK dimid_status schema_lock(struct db *db, dimid_error *err);

@@ -34,8 +34,12 @@ def test_finishes_an_interrupted_run(empty_warehouse):
 
 
 def test_refuses_a_newer_schema(w):
-    w.sql("UPDATE dimid_warehouse SET schema_version = 999")
+    w.sql("CREATE TABLE t (k INT PRIMARY KEY); UPDATE dimid_warehouse SET schema_version = 999")
     assert "schema version 999" in w.dimid("init", check=64).stderr
+    assert "schema version 999" in w.launch("dimidd").finish(64).stderr
+    load = w.dimid("load", "t", stdin="k\n1\n", daemon=False, check=64)
+    assert "schema version 999" in load.stderr
+    assert w.sql("SELECT * FROM t") == []
 
 
 @pytest.mark.parametrize("parts", [1, 16])

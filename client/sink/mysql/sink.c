@@ -9,6 +9,7 @@
 #include "client/sink/mysql/mysql.h"
 
 #include "client/sink/members.h"
+#include "common/warehouse.h"
 
 #include <stdlib.h>
 
@@ -59,11 +60,9 @@ static dimid_status ensure_connected(struct mysql_sink *self, unsigned timeout_s
         return DIMID_OK;
     AUTO(db_rows_free) struct db_rows rows = {0};
     TRY(db_open(db, self->settings.config, timeout_s, err));
-    if (db_select(db, &rows, err, "SELECT @@max_allowed_packet, %s, MAX(1) FROM dimid_warehouse",
-                  db->is_mariadb ? "@@binlog_format = 'STATEMENT'" : "TRUE") != DIMID_OK)
-        return err->status == DIMID_USAGE
-                   ? error_context(err, "the warehouse needs `dimid init` or `dimid adopt`")
-                   : err->status;
+    TRY(warehouse_read(db, &(struct warehouse){0}, err));
+    TRY(db_select(db, &rows, err, "SELECT @@max_allowed_packet, %s",
+                  db->is_mariadb ? "@@binlog_format = 'STATEMENT'" : "TRUE"));
     if (db_next(&rows)) {
         self->session.max_packet = db_unsigned(&rows, 0);
         self->session.refuses_arrays = db_signed(&rows, 1);
