@@ -22,6 +22,7 @@ enum {
     RESERVED_DESCRIPTORS = 32,
     /* Connections beyond max_connections that are kept long enough to be told so. */
     SPARE_CONNECTIONS = 128,
+    MAX_SCRAPERS = RESERVED_DESCRIPTORS / 2,
     HTTP_TIMEOUT_S = 10,
     MAX_HTTP_HEADERS = 8192,
     MAX_HTTP_BACKLOG = 8 * MAX_HTTP_HEADERS
@@ -32,8 +33,10 @@ struct listener {
     struct address address;
     struct evconnlistener *clients;
     struct evhttp *http;
-    struct evconnlistener *scrapers; /* owned by `http` */
-    size_t descriptors;              /* that clients may have */
+    struct evconnlistener *scrapers;            /* owned by `http` */
+    struct bufferevent *scraping[MAX_SCRAPERS]; /* a reference to each, oldest first */
+    size_t scraping_count;
+    size_t descriptors; /* that clients may have */
 };
 
 static void pause_accepting(struct listener *listener)
@@ -74,8 +77,37 @@ static void on_accept(struct evconnlistener *socket, evutil_socket_t fd, struct 
         pause_accepting(listener);
 }
 
+/* evhttp does not tell when a connection ends, but it then takes its callbacks off the stream. */
+static void release_scrapers(struct listener *listener)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < listener->scraping_count; i++) {
+        bufferevent_event_cb on_event = NULL;
+        bufferevent_getcb(listener->scraping[i], NULL, NULL, &on_event, NULL);
+        if (on_event)
+            listener->scraping[kept++] = listener->scraping[i];
+        else
+            bufferevent_decref(listener->scraping[i]);
+    }
+    listener->scraping_count = kept;
+}
+
+/* The oldest connection gives way, so that idle ones cannot keep a health check out. */
+static void make_room_for_scraper(struct listener *listener)
+{
+    release_scrapers(listener);
+    if (listener->scraping_count < MAX_SCRAPERS)
+        return;
+    shutdown(bufferevent_getfd(listener->scraping[0]), SHUT_RDWR);
+    bufferevent_decref(listener->scraping[0]);
+    listener->scraping_count--;
+    for (size_t i = 0; i < listener->scraping_count; i++)
+        listener->scraping[i] = listener->scraping[i + 1];
+}
+
 void listener_resume(struct listener *listener)
 {
+    release_scrapers(listener);
     if (listener->clients && listener->server->connection_count < listener->descriptors)
         evconnlistener_enable(listener->clients);
     if (listener->scrapers)
@@ -106,10 +138,14 @@ static void on_scraper_input(struct evbuffer *input, const struct evbuffer_cb_in
 
 static struct bufferevent *open_scraper(struct event_base *loop, void *context)
 {
-    (void)context;
+    struct listener *listener = context;
+    make_room_for_scraper(listener);
     struct bufferevent *stream = bufferevent_socket_new(loop, -1, BEV_OPT_CLOSE_ON_FREE);
-    if (stream)
-        evbuffer_add_cb(bufferevent_get_input(stream), on_scraper_input, stream);
+    if (!stream)
+        return NULL;
+    evbuffer_add_cb(bufferevent_get_input(stream), on_scraper_input, stream);
+    bufferevent_incref(stream);
+    listener->scraping[listener->scraping_count++] = stream;
     return stream;
 }
 
@@ -128,7 +164,7 @@ static dimid_status serve_metrics(struct listener *listener, const char *address
     evhttp_set_timeout(listener->http, HTTP_TIMEOUT_S);
     evhttp_set_max_headers_size(listener->http, MAX_HTTP_HEADERS);
     evhttp_set_max_body_size(listener->http, 0);
-    evhttp_set_bevcb(listener->http, open_scraper, NULL);
+    evhttp_set_bevcb(listener->http, open_scraper, listener);
     evhttp_set_gencb(listener->http, metrics_serve, listener->server);
     return DIMID_OK;
 }
@@ -190,6 +226,7 @@ void listener_close(struct listener **listener)
     listener_stop_accepting(*listener);
     if ((*listener)->http)
         evhttp_free((*listener)->http);
+    release_scrapers(*listener);
     free(*listener);
     *listener = NULL;
 }

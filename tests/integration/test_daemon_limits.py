@@ -4,7 +4,7 @@ import random
 import resource
 import socket
 import struct
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pytest
@@ -209,6 +209,21 @@ def test_a_scraper_that_sends_and_never_reads_is_cut_off(w):
     with socket.create_connection(("127.0.0.1", port)) as scraper, pytest.raises(ConnectionError):
         scraper.sendall(requests)
     assert wire.resolve("a") == [1]
+
+
+def test_only_the_newest_scrapers_stay_connected(w):
+    port = w.free_port()
+    daemon = w.add_daemon(f"metrics_address = 127.0.0.1:{port}")
+    with ExitStack() as stack:
+        scrapers = [
+            stack.enter_context(socket.create_connection(("127.0.0.1", port), 5))
+            for _ in range(200)
+        ]
+        assert all(scraper.recv(1) == b"" for scraper in scrapers[:-16])
+        for scraper in scrapers[-16:]:
+            scraper.sendall(b"GET /metrics HTTP/1.1\r\nHost: a\r\n\r\n")
+            assert scraper.recv(12) == b"HTTP/1.1 200"
+        wait_until(lambda: len(list(Path(f"/proc/{daemon.pid}/fd").iterdir())) < 64)
 
 
 def test_the_last_descriptors_are_kept_for_mysql(w):
