@@ -132,6 +132,11 @@ static dimid_status parse_separator(const char *given, char *separator, dimid_er
     return DIMID_OK;
 }
 
+static bool has_columns(const struct search *search)
+{
+    return search->source->request.options->columns.count && !search->layout->is_rejects;
+}
+
 static struct dialect dialect_of(const struct search *search, enum source_format format,
                                  char separator)
 {
@@ -139,12 +144,8 @@ static struct dialect dialect_of(const struct search *search, enum source_format
     if (format == FORMAT_CSV || (format == FORMAT_HIVE && escapes == ESCAPES_AUTO))
         escapes = ESCAPES_OFF;
     return (struct dialect){separator, search->layout->dialect.line_end,
-                            .has_quotes = format == FORMAT_CSV, .escapes = escapes};
-}
-
-static bool has_columns(const struct search *search)
-{
-    return search->source->request.options->columns.count && !search->layout->is_rejects;
+                            .has_quotes = format == FORMAT_CSV, .may_be_dump = has_columns(search),
+                            .escapes = escapes};
 }
 
 static dimid_status try_dialect(struct search *search, struct dialect dialect, dimid_error *err)

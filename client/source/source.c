@@ -23,7 +23,7 @@ const struct option_spec source_option_specs[] = {
     {"separator", OPTION_STRING, offsetof(struct source_options, separator), "CHAR",
      "what stands between fields (default: what the header shows)"},
     {"escapes", OPTION_CHOICE, offsetof(struct source_options, escapes), "auto|on|off",
-     "whether a backslash starts an escape such as \\t (default: in tsv)"},
+     "whether a backslash starts an escape such as \\t (default: refuse if in doubt)"},
     {"null", OPTION_STRING, offsetof(struct source_options, null), "TEXT",
      "another spelling of NULL, such as n/a"},
     {"skip-lines", OPTION_NUMBER, offsetof(struct source_options, skip_lines), "N",

@@ -17,7 +17,7 @@ enum source_format {
 };
 
 enum source_escapes {
-    ESCAPES_AUTO, /* in TSV alone, refusing what looks like a Windows path or CSV's quoting */
+    ESCAPES_AUTO, /* in TSV those of a MySQL dump, refusing other backslashes and CSV's quoting */
     ESCAPES_ON,
     ESCAPES_OFF
 };

@@ -99,18 +99,16 @@ static void complain(struct row *row, const char *problem)
     }
 }
 
-/* Whether a backslash that would be an escape follows C:, a lone dot, or \\server. */
-static bool looks_like_path(dimid_text cell, size_t backslash)
+/* Whether the escape that ends at `at` is one that INTO OUTFILE writes. It never writes \t or \n,
+ * and its \0 is in bytes, where that of CORP\007 is in text. */
+static bool is_from_dump(const struct dialect *dialect, dimid_text cell, size_t at, bool is_text)
 {
-    const char *s = cell.data;
-    if (backslash + 1 == cell.size || s[backslash + 1] == '\\' || char_is_space(s[backslash + 1]))
+    char c = cell.data[at];
+    if (!dialect->may_be_dump)
         return false;
-    bool is_drive = backslash >= 2 && s[backslash - 1] == ':' &&
-                    g_ascii_isalpha(s[backslash - 2]) &&
-                    (backslash == 2 || !g_ascii_isalnum(s[backslash - 3]));
-    bool is_relative = backslash >= 1 && backslash <= 2 && s[0] == '.' && s[backslash - 1] == '.';
-    bool is_share = backslash > 2 && s[0] == '\\' && s[1] == '\\' && g_ascii_isalnum(s[2]);
-    return is_drive || is_relative || is_share;
+    if (c == '0')
+        return !is_text || at + 1 == cell.size || !g_ascii_isalnum(cell.data[at + 1]);
+    return c == '\\' || c == '\n' || c == dialect->separator;
 }
 
 static dimid_text unescape(struct splitter *splitter, dimid_text cell, struct row *row)
@@ -120,19 +118,18 @@ static dimid_text unescape(struct splitter *splitter, dimid_text cell, struct ro
     const struct dialect *dialect = &splitter->dialect;
     char *start = splitter->unescaped.data + splitter->unescaped.size;
     char *out = start;
+    bool is_text = dialect->escapes == ESCAPES_AUTO && text_is_utf8(cell);
     for (size_t i = 0; i < cell.size; i++) {
         *out++ = cell.data[i];
         if (cell.data[i] != '\\')
             continue;
-        bool is_doubtful = dialect->escapes == ESCAPES_AUTO && looks_like_path(cell, i);
         if (++i == cell.size) {
             complain(row, "ends in a backslash; --escapes off reads backslashes as text");
             return cell;
         }
         char c = cell.data[i];
         const char *letter = c ? strchr(letters, c) : NULL;
-        bool is_known = letter || c == '\\' || c == '\n' || c == dialect->separator;
-        if (is_doubtful || (!is_known && dialect->escapes == ESCAPES_AUTO)) {
+        if (dialect->escapes == ESCAPES_AUTO && !is_from_dump(dialect, cell, i, is_text)) {
             complain(row, "has a backslash that may be text or an escape: give --escapes off or "
                           "--escapes on");
             return cell;

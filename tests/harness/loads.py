@@ -21,14 +21,14 @@ def spell(value: object) -> str:
 def load(w: Warehouse, table: str, text: str, *options: object, **more: Any) -> dict[str, Any]:
     """Loads `text` as the file in.tsv, and gives the summary."""
     w.write("in.tsv", text)
-    summary: dict[str, Any] = w.dimid("load", table, "in.tsv", "--json", *options, **more).json()
+    summary: dict[str, Any] = w.dimid("load", table, "in.tsv", "--escapes=on", "--json", *options, **more).json()
     return summary
 
 
 def refused(w: Warehouse, table: str, text: str, *options: object, code: int = 65) -> str:
     """The message of a load that must fail with this exit code."""
     w.write("in.tsv", text)
-    return w.dimid("load", table, "in.tsv", *options, check=code).stderr
+    return w.dimid("load", table, "in.tsv", "--escapes=on", *options, check=code).stderr
 
 
 def counts(summary: dict[str, Any]) -> tuple[int, ...]:

@@ -142,17 +142,28 @@ def test_no_field_is_dropped_unasked(w):
 
 def test_null_and_the_empty_string_stay_apart(w):
     assert names(w, "a.csv", 'id,name\n1,\n2,\\N\n3,"\\N"\n') == ["", None, "\\N"]
-    assert names(w, "a.tsv", "id\tname\n1\t\n2\t\\N\n3\t\\\\N\n") == ["", None, "\\N"]
+    assert names(w, "a.tsv", "id\tname\n1\t\n2\t\\N\n") == ["", None]
     assert names(w, "a.csv", "id,name\n1,\n2,n/a\n", "--null", "n/a") == ["", None]
 
 
-def test_a_windows_path_is_not_silently_unescaped(w):
-    assert names(w, "a.tsv", "id\tname\n1\ta\\tb\\\\c\\\nd\n") == ["a\tb\\c\nd"]
-    for path in ["C:\\temp", "see d:\\new", "\\\\host\\reports", "dir\\file", "dir\\"]:
-        text = f"id\tname\n1\t{path}\n"
-        assert "--escapes off" in refusal(w, "a.tsv", text)
-        assert names(w, "a.tsv", text, "--escapes", "off") == [path]
-    assert names(w, "a.tsv", "id\tname\n1\tC:\\temp\n", "--escapes", "on") == ["C:\temp"]
+def test_a_backslash_is_not_silently_taken_for_an_escape(w):
+    def check(value, header, *options):
+        text = f"{header}1\t{value}\n"
+        assert "--escapes off" in refusal(w, "a.tsv", text, *options)
+        assert names(w, "a.tsv", text, "--escapes", "off", *options) == [value]
+
+    for value in [r"CORP\tom", r"CORP\007", r"C:\temp", r"\\host\reports", r"dir\file", "dir\\"]:
+        check(value, "id\tname\n")
+        check(value, "", "--columns=id,name")
+    check(r"\\host", "id\tname\n")
+    escaped = "id\tname\n1\ta\\tb\\\\c\\\nd\n2\t\\\\N\n"
+    assert names(w, "a.tsv", escaped, "--escapes", "on") == ["a\tb\\c\nd", "\\N"]
+
+
+def test_the_escapes_of_a_dump_need_no_option(w):
+    # As INTO OUTFILE writes them: a tab and a line end stay real, behind their backslash.
+    dump = "1\tCORP\\\\tom\n2\ta\\\tb\\\nc\\0\n3\t\\N\n"
+    assert names(w, "t.txt", dump, "--columns=id,name") == ["CORP\\tom", "a\tb\nc\0", None]
 
 
 def test_what_is_ambiguous_names_its_option(w):
