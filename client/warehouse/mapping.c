@@ -87,16 +87,26 @@ static void on_doctype(void *context, const char *name, const char *system, cons
                            "entities and DTDs are not read: write the statements out in full"));
 }
 
-dimid_status mapping_read(const char *path, dimid_text xml, struct arena *arena,
-                          struct buf *properties, dimid_error *err)
+static int on_unknown_encoding(void *context, const char *name, XML_Encoding *table)
 {
-    struct reading reading = {XML_ParserCreate(NULL), arena, properties, .err = err};
+    (void)table;
+    *(char **)context = g_strdup(name);
+    return XML_STATUS_ERROR;
+}
+
+/* `encoding` is NULL, or overrides the declared one. One that expat lacks goes to `unknown`. */
+static dimid_status parse_xml(const char *path, dimid_text xml, const char *encoding,
+                              char **unknown, struct arena *arena, struct buf *properties,
+                              dimid_error *err)
+{
+    struct reading reading = {XML_ParserCreate(encoding), arena, properties, .err = err};
     if (!reading.parser)
         return fail_memory(err);
     XML_SetUserData(reading.parser, &reading);
     XML_SetElementHandler(reading.parser, on_start, on_end);
     XML_SetCharacterDataHandler(reading.parser, on_text);
     XML_SetStartDoctypeDeclHandler(reading.parser, on_doctype);
+    XML_SetUnknownEncodingHandler(reading.parser, on_unknown_encoding, (void *)unknown);
     if (XML_Parse(reading.parser, xml.data, (int)xml.size, XML_TRUE) != XML_STATUS_OK) {
         if (reading.status == DIMID_OK)
             error_set(err, DIMID_BAD_DATA, "malformed XML: %s",
@@ -107,6 +117,22 @@ dimid_status mapping_read(const char *path, dimid_text xml, struct arena *arena,
     XML_ParserFree(reading.parser);
     buf_free(&reading.text);
     return reading.status == DIMID_OK ? buf_check(properties, err) : reading.status;
+}
+
+dimid_status mapping_read(const char *path, dimid_text xml, struct arena *arena,
+                          struct buf *properties, dimid_error *err)
+{
+    g_autofree char *encoding = NULL;
+    dimid_status status = parse_xml(path, xml, NULL, &encoding, arena, properties, err);
+    if (!encoding)
+        return status;
+    gsize size = 0;
+    g_autofree char *text =
+        g_convert(xml.data, (gssize)xml.size, "UTF-8", encoding, NULL, &size, NULL);
+    if (!text)
+        return fail(err, DIMID_BAD_DATA, "%s cannot be read in the encoding that it declares, %s",
+                    path, encoding);
+    return parse_xml(path, (dimid_text){text, size}, "UTF-8", &encoding, arena, properties, err);
 }
 
 static void append_item(struct buf *list, const char *item)

@@ -138,3 +138,14 @@ def test_an_edited_job_file_is_not_replaced(empty_warehouse):
 def test_a_file_that_is_no_mapping_gets_its_line(empty_warehouse, xml, message):
     w = empty_warehouse
     assert message in w.dimid("import", w.write("m.xml", xml), check=REFUSED).stderr
+
+
+def test_the_declared_encoding_is_followed(w):
+    statement = "INSERT INTO t (k, 城市) VALUES (?, ?)"
+    xml = mapping(w, [("cities", statement)]).read_text()
+    w.write("gbk.xml", f'<?xml version="1.0" encoding="GBK"?>\n{xml}'.encode("gbk"))
+    w.dimid("import", "gbk.xml")
+    assert "columns = k, 城市" in (w.folder / "cities.job").read_text()
+
+    w.write("other.xml", f'<?xml version="1.0" encoding="no-such"?>\n{xml}')
+    assert "declares, no-such" in w.dimid("import", "other.xml", check=REFUSED).stderr
