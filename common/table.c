@@ -98,6 +98,7 @@ static dimid_status read_column(const struct db_rows *rows, struct arena *arena,
     column->max_chars = db_unsigned(rows, 10);
     column->max_bytes = db_unsigned(rows, 11);
     set_type(column, db_text(rows, 12).data);
+    column->is_row_end = db_signed(rows, 13);
     bool has_members = column->type == COLUMN_ENUM || column->type == COLUMN_SET;
     return has_members ? read_members(column, arena, err) : DIMID_OK;
 }
@@ -112,7 +113,8 @@ static dimid_status read_columns(struct db *db, struct arena *arena, struct tabl
         " is_nullable = 'YES', extra LIKE '%%auto_increment%%',"
         " generation_expression <> '', column_default IS NULL,"
         " COALESCE(numeric_precision, -1), COALESCE(numeric_scale, datetime_precision, -1),"
-        " character_maximum_length, character_octet_length, data_type"
+        " character_maximum_length, character_octet_length, data_type,"
+        " generation_expression = 'ROW END'"
         " FROM information_schema.columns"
         " WHERE table_schema = DATABASE() AND table_name = %S ORDER BY ordinal_position",
         table->name));
@@ -148,6 +150,10 @@ static dimid_status read_keys(struct db *db, struct arena *arena, struct table *
             TRY(copy_cell(&rows, 0, arena, &key->name, err));
         }
         dimid_text column = db_text(&rows, 3);
+        /* MariaDB appends it to each unique key, where it only sets the history apart. */
+        const struct column *part = column.data ? table_column(table, column.data) : NULL;
+        if (part && part->is_row_end && key->columns.count)
+            continue;
         key->is_partial |= !column.data || db_text(&rows, 4).data;
         TRY(names_add(&key->columns, arena, column, err));
     }

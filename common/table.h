@@ -30,6 +30,7 @@ struct column {
     bool required; /* an INSERT must name it */
     bool auto_increment;
     bool generated;
+    bool is_row_end; /* of system versioning: the same in every current row */
     bool is_unsigned;
     bool is_padded;       /* CHAR drops trailing spaces, and BINARY adds NUL bytes */
     bool is_utf8mb4;      /* it can hold every character */

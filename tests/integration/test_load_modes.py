@@ -261,3 +261,18 @@ def test_an_upsert_on_a_long_unique_key_scans_the_table_once(w):
     load(w, "t", tsv("k n", [(k, 1) for k in range(200, 400)]), "--add=n")
     assert rows_read() - before < 20_000
     assert w.sql("SELECT n, COUNT(*) FROM t GROUP BY n ORDER BY n") == [(1, 300), (2, 100)]
+
+
+def test_a_table_with_columns_for_system_versioning_keeps_its_key(w):
+    if not w.database.is_mariadb:
+        return  # MySQL has no such tables
+    w.sql(
+        "CREATE TABLE t (k INT PRIMARY KEY, v INT, since TIMESTAMP(6) AS ROW START,"
+        " till TIMESTAMP(6) AS ROW END, PERIOD FOR SYSTEM_TIME (since, till))"
+        " WITH SYSTEM VERSIONING; INSERT INTO t (k, v) VALUES (1, 1), (2, 2);"
+        "DELETE FROM t WHERE k = 2"
+    )
+    load(w, "t", tsv("k v", [(1, 10), (2, 20)]), "--add=v")
+    load(w, "t", tsv("k v", [(1, 100)]), "--add=v", "--mode=update")
+    assert rows(w, "k, v") == [(1, 111), (2, 20)]
+    assert w.sql("SELECT v FROM t FOR SYSTEM_TIME ALL WHERE k = 1 ORDER BY v") == [(1,), (11,), (111,)]
