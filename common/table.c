@@ -35,6 +35,8 @@ static void set_type(struct column *column, const char *type)
             bits = types[i].bits;
         }
     }
+    column->is_spatial = strstr(type, "geom") || strstr(type, "point") ||
+                         strstr(type, "linestring") || strstr(type, "polygon");
     column->is_padded = strcmp(type, "char") == 0 || strcmp(type, "binary") == 0;
     column->is_unsigned = !column->charset && strstr(column->declared, "unsigned");
     if (strcmp(type, "bit") == 0) {

@@ -32,6 +32,7 @@ struct column {
     bool generated;
     bool is_row_end; /* of system versioning: the same in every current row */
     bool is_unsigned;
+    bool is_spatial;
     bool is_padded;       /* CHAR drops trailing spaces, and BINARY adds NUL bytes */
     bool is_utf8mb4;      /* it can hold every character */
     bool is_hex;          /* bytes that are spelled so whatever --binary says */

@@ -76,6 +76,10 @@ dimid_status parse_text(const struct parse *parse, dimid_error *err)
 
 dimid_status parse_opaque(const struct parse *parse, dimid_error *err)
 {
+    if (parse->column->is_spatial)
+        return refuse(err, parse->input,
+                      "is for a spatial column, which dimid cannot load; load WKT into a text "
+                      "column, and generate this one from it with ST_GeomFromText");
     TRY(check_utf8(parse->input, err));
     return yield(parse, parse->input);
 }
@@ -153,6 +157,13 @@ static size_t find_member(const struct column *column, dimid_text text)
 
 static dimid_status refuse_member(const struct column *column, dimid_text text, dimid_error *err)
 {
+    bool has_four_bytes = false;
+    for (size_t i = 0; i < text.size; i++)
+        has_four_bytes |= (unsigned char)text.data[i] >= 0xf0;
+    if (has_four_bytes && strchr(column->declared, '?'))
+        return refuse(err, text,
+                      "cannot be checked, as the server shows emoji in an ENUM or SET as '?'; make "
+                      "the column a VARCHAR or a dimension");
     return refuse(err, text, "is not a member of %.300s", column->declared);
 }
 

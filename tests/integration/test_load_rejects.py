@@ -131,3 +131,11 @@ def test_a_rerun_counts_what_the_database_refused_as_rejected_not_written(w):
         summary = load(w, "t", text, "--id=x", "--rejects=bad.csv")
         assert (summary["outcome"], counts(summary)) == (outcome, (5, 2, 1, 2))
         assert set(rejected_lines(w)) == {"in.tsv:4", "in.tsv:5"}
+
+
+def test_a_child_before_its_parent_names_the_cause_and_loads_from_the_rejects(w):
+    w.sql("CREATE TABLE t (k INT PRIMARY KEY, parent INT, FOREIGN KEY (parent) REFERENCES t (k))")
+    load(w, "t", tsv("k parent", [(2, None), (1, 2)]), "--rejects=bad.csv")
+    assert "key order" in rejected_lines(w)["in.tsv:3"]
+    w.dimid("load", "t", "bad.csv")
+    assert w.sql("SELECT * FROM t ORDER BY k") == [(1, 2), (2, None)]

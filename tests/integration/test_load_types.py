@@ -101,3 +101,18 @@ def test_the_servers_modes_limits_and_zone_change_nothing(w):
     assert "max_allowed_packet" in (w.folder / "bad.csv").read_text()
     summary = "SELECT COUNT(*), CAST(MAX(at) AS CHAR), MIN(k), MAX(narrow) FROM t"
     assert w.sql(summary) == [(300, "2027-01-02 00:00:00", "0\\", "")]
+
+
+def test_an_emoji_member_is_refused_with_the_cause(w):
+    w.sql("CREATE TABLE t (k INT PRIMARY KEY, e ENUM('👍', 'no') COLLATE utf8mb4_bin)")
+    assert "shows emoji" in refused(w, "t", tsv("k e", [(1, "👍")]))
+
+
+def test_wkt_is_refused_with_a_way_that_works(w):
+    w.sql(
+        "CREATE TABLE t (k INT PRIMARY KEY, g POINT, wkt TEXT,"
+        " place POINT AS (ST_GeomFromText(wkt)) STORED)"
+    )
+    assert "ST_GeomFromText" in refused(w, "t", tsv("k g", [(1, "POINT(1 2)")]))
+    load(w, "t", tsv("k g wkt", [(1, None, "POINT(1 2)")]))
+    assert w.value("SELECT ST_AsText(place) FROM t") == "POINT(1 2)"

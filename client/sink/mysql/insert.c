@@ -29,6 +29,17 @@ static bool is_raised_before_matching(const struct table *table, unsigned code)
            code == MARIADB_CONSTRAINT_FAILED || code == MYSQL_CHECK_VIOLATED;
 }
 
+dimid_status refuse_row(struct feed *feed, uint64_t position, dimid_error *err)
+{
+    AUTO(buf_free) struct buf to_itself = {0};
+    sql_append(&to_itself, " REFERENCES %I (", feed->layout->table->name);
+    TRY(buf_check(&to_itself, err));
+    if (strstr(err->message, "child row") && strstr(err->message, buf_terminated(&to_itself)))
+        error_context(err, "rows are written in key order, so a parent with a later key must come "
+                           "from an earlier load");
+    return feed_refuse(feed, position, err->message, err);
+}
+
 static dimid_status send_batch(struct batch *batch, struct feed *feed, bool *stopped,
                                dimid_error *err)
 {
@@ -47,7 +58,7 @@ static dimid_status send_batch(struct batch *batch, struct feed *feed, bool *sto
         if (code && narrowing_shrink(&range))
             continue;
         if (code)
-            TRY(feed_refuse(feed, batch->positions[range.first], err->message, err));
+            TRY(refuse_row(feed, batch->positions[range.first], err));
         narrowing_advance(&range, !code);
     }
     batch_clear(batch);

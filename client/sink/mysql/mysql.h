@@ -61,6 +61,9 @@ struct insertion {
 MUST_CHECK dimid_status insert_rows(struct session *session, struct feed *feed,
                                     const struct insertion *insertion, dimid_error *err);
 
+/* Refuses a row for the server's error in `err`. */
+MUST_CHECK dimid_status refuse_row(struct feed *feed, uint64_t position, dimid_error *err);
+
 /* stage.c */
 
 /* Updates, and for an upsert inserts, the rows from `start` on, through a temporary table. */

@@ -121,7 +121,7 @@ static dimid_status apply(struct stage *stage, range_fn *statement, uint64_t fir
         } else if (narrowing_shrink(&range)) {
             continue;
         } else {
-            TRY(feed_refuse(stage->feed, range.first, err->message, err));
+            TRY(refuse_row(stage->feed, range.first, err));
             TRY(db_exec(stage->db, err, "DELETE FROM " STAGE " WHERE " POSITION " = %u",
                         range.first));
         }
