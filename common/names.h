@@ -9,6 +9,11 @@ struct names {
     size_t count;
 };
 
+/* NAME=VALUE settings, each name once. */
+struct pairs {
+    struct names names, values;
+};
+
 #define NO_NAME SIZE_MAX
 
 /* Appends a copy of `name`. */

@@ -72,6 +72,25 @@ static dimid_status copy_string(struct arena *arena, const char *value, const ch
     return *string ? DIMID_OK : fail_memory(err);
 }
 
+static dimid_status add_pair(struct pairs *pairs, struct arena *arena, const char *pair,
+                             const struct option_spec *spec, dimid_error *err)
+{
+    dimid_text value = text_of(pair);
+    dimid_text name = {0};
+    if (!text_split(&value, '=', &name) || !value.data || text_is_blank(name))
+        return fail(err, DIMID_USAGE, "'%s' is not like %s", pair, spec->argument);
+    TRY(names_add(&pairs->names, arena, text_trim(name), err));
+    TRY(names_add(&pairs->values, arena, spec->kind == OPTION_PAIRS ? text_trim(value) : value,
+                  err));
+    size_t last = pairs->names.count - 1;
+    size_t first = names_find(&pairs->names, pairs->names.items[last]);
+    if (first < last) {
+        pairs->values.items[first] = pairs->values.items[last];
+        pairs->names.count = pairs->values.count = last;
+    }
+    return DIMID_OK;
+}
+
 static dimid_status store(const struct option_group *group, const struct option_spec *spec,
                           const char *value, const char *file, dimid_error *err)
 {
@@ -93,6 +112,9 @@ static dimid_status store(const struct option_group *group, const struct option_
         return parse_choice(value, spec->argument, slot, err);
     case OPTION_LIST:
         return names_add_list(slot, group->arena, value, err);
+    case OPTION_PAIRS:
+    case OPTION_CONSTANTS:
+        return add_pair(slot, group->arena, value, spec, err);
     case OPTION_REPEATED:
         break;
     }

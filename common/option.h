@@ -13,7 +13,9 @@ enum option_kind {
     OPTION_DURATION, /* uint64_t milliseconds: 30 or 30s, 500ms, 5m, 1h */
     OPTION_CHOICE,   /* an enum: the index of the word in `argument`, which is "a|b|c" */
     OPTION_LIST,     /* struct names: comma-separated, and may repeat */
-    OPTION_REPEATED  /* struct names: one item each time, commas and all */
+    OPTION_REPEATED, /* struct names: one item each time, commas and all */
+    OPTION_PAIRS,    /* struct pairs: one NAME=VALUE each time; the last for a name wins */
+    OPTION_CONSTANTS /* the same, but spaces around the value are part of it */
 };
 
 /* A table of these ends with a row of zeros. */

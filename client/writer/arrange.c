@@ -143,13 +143,7 @@ dimid_status plan_arrange(const struct plan_request *request, struct plan *plan,
     const struct layout *layout = &plan->layout;
     TRY(choose_key(&request->options->key, plan, err));
 
-    struct names typed = {0};
-    for (size_t i = 0; i < request->options->type.count; i++) {
-        const char *item = request->options->type.items[i];
-        TRY(names_add(&typed, request->arena, text_trim((dimid_text){item, strcspn(item, "=")}),
-                      err));
-    }
-    TRY(check_filled(layout, "type", &typed, err));
+    TRY(check_filled(layout, "type", &request->options->type.names, err));
 
     plan->refuses_repeats = layout->mode == MODE_INSERT;
     for (enum rule rule = 0; rule < RULE_COUNT; rule++) {

@@ -21,8 +21,8 @@ struct load_options {
 struct table_options {
     enum mode mode;
     struct names key;
-    struct names ruled[RULE_COUNT];         /* the columns named for each rule */
-    struct names map, set, dimension, type; /* of NAME=... */
+    struct names ruled[RULE_COUNT]; /* the columns named for each rule */
+    struct pairs map, set, dimension, type;
     struct names ignore;
     struct value_style style;
 };

@@ -9,7 +9,7 @@
 
 #define DATE_FIELDS "date, date_type"
 
-/* An option's NAME=VALUE items. */
+/* An option's pairs, and which of them have found their column. */
 struct assignments {
     const char *option;
     struct names names, values;
@@ -23,47 +23,31 @@ struct planner {
     bool *field_is_used;
 };
 
-static dimid_status split_assignments(struct arena *arena, const char *option,
-                                      const struct names *items, struct assignments *out,
-                                      dimid_error *err)
+static struct assignments track(struct arena *arena, const char *option, const struct pairs *pairs)
 {
-    *out = (struct assignments){option, .is_used = ARENA_NEW(arena, bool, items->count)};
-    if (!out->is_used)
-        return fail_memory(err);
-    for (size_t i = 0; i < items->count; i++) {
-        dimid_text value = text_of(items->items[i]);
-        dimid_text name = {0};
-        if (!text_split(&value, '=', &name) || !value.data || text_is_blank(name))
-            return fail(err, DIMID_USAGE, "--%s %s is not like COLUMN=...", option,
-                        items->items[i]);
-        TRY(names_add(&out->names, arena, text_trim(name), err));
-        TRY(names_add(&out->values, arena, strcmp(option, "set") ? text_trim(value) : value, err));
-    }
-    return DIMID_OK;
+    return (struct assignments){option, pairs->names, pairs->values,
+                                ARENA_NEW(arena, bool, pairs->names.count)};
 }
 
-/* Of several items for one name the last wins, so the command line overrides a job file. */
 static const char *assigned(struct assignments *assignments, const char *name)
 {
-    const char *value = NULL;
-    for (size_t i = 0; i < assignments->names.count; i++) {
-        if (name_equal(assignments->names.items[i], name)) {
-            assignments->is_used[i] = true;
-            value = assignments->values.items[i];
-        }
-    }
-    return value;
+    size_t at = names_find(&assignments->names, name);
+    if (at == NO_NAME)
+        return NULL;
+    assignments->is_used[at] = true;
+    return assignments->values.items[at];
 }
 
 static dimid_status planner_start(struct planner *planner, const struct plan_request *request,
                                   dimid_error *err)
 {
     const struct table_options *options = request->options;
-    *planner = (struct planner){request};
-    TRY(split_assignments(request->arena, "map", &options->map, &planner->map, err));
-    TRY(split_assignments(request->arena, "set", &options->set, &planner->set, err));
-    return split_assignments(request->arena, "dimension", &options->dimension, &planner->dimension,
-                             err);
+    *planner = (struct planner){request, track(request->arena, "map", &options->map),
+                                track(request->arena, "set", &options->set),
+                                track(request->arena, "dimension", &options->dimension)};
+    return planner->map.is_used && planner->set.is_used && planner->dimension.is_used
+               ? DIMID_OK
+               : fail_memory(err);
 }
 
 /* The DIM of a column named DIM_dimension_id; empty for any other. */
@@ -80,7 +64,7 @@ bool plan_needs_catalog(const struct table *table, const struct table_options *o
     for (size_t i = 0; i < table->column_count; i++)
         if (dimension_in_name(table->columns[i].name).size)
             return true;
-    return options->dimension.count > 0;
+    return options->dimension.names.count > 0;
 }
 
 static const struct dimension *dimension_named(const struct catalog *catalog, dimid_text name)

@@ -105,7 +105,7 @@ static dimid_status try_describe(dimid_target *target, const struct names *more,
     target->is_described = true;
     if (target_takes_any_field(target))
         return sink->type->widen(sink, &target->options, more, arena, &target->table, err);
-    if (target->options.type.count)
+    if (target->options.type.names.count)
         return fail(err, DIMID_USAGE, "--type is for --to: the columns of %s have their types",
                     target->name);
     return DIMID_OK;

@@ -153,3 +153,12 @@ def test_ctrl_c_rolls_back_and_a_terminal_shows_progress(w):
     os.close(its_end)
     assert w.sql("SELECT * FROM t FOR UPDATE") == [(0, 0), (19999, 0)]
     assert w.value("SELECT COUNT(*) FROM dimid_loads") == 0
+
+
+def test_the_last_pair_for_a_column_wins_and_a_malformed_one_names_its_line(w):
+    w.sql("CREATE TABLE pairs (k INT PRIMARY KEY, v TEXT)")
+    job = w.write("pairs.job", "[load]\ntable = pairs\nset = v=old\nmap = k=wrong\n")
+    w.dimid("load", "--job", job, "--set", "V= new ", "--map", "k = id", stdin="id\n1\n")
+    assert w.sql("SELECT * FROM pairs") == [(1, " new ")]
+    job.write_text("[load]\ntable = pairs\nmap = k\n")
+    assert "pairs.job:3: map: 'k' is not like" in w.dimid("load", "--job", job, check=64).stderr

@@ -60,28 +60,12 @@ struct widening {
     const struct table_options *options;
     struct arena *arena;
     struct table *table;
-    struct names typed, types; /* of --type */
-    struct names ids;          /* of --dimension */
-    GPtrArray *sample;         /* of bson_t */
+    GPtrArray *sample; /* of bson_t */
 };
 
 static void widening_free(struct widening *widening)
 {
     g_ptr_array_unref(widening->sample);
-}
-
-/* Splits NAME=VALUE items. Of several for one name the last wins. */
-static dimid_status split_items(struct arena *arena, const struct names *items, struct names *names,
-                                struct names *values, dimid_error *err)
-{
-    for (size_t i = items->count; i-- > 0;) {
-        dimid_text value = text_of(items->items[i]);
-        dimid_text name = {0};
-        text_split(&value, '=', &name);
-        TRY(names_add(names, arena, text_trim(name), err));
-        TRY(names_add(values, arena, text_trim(value), err));
-    }
-    return DIMID_OK;
 }
 
 static dimid_status take_sample(struct mongo *mongo, struct widening *widening, dimid_error *err)
@@ -138,9 +122,10 @@ static dimid_status choose_type(const struct widening *widening, const char *nam
 {
     const struct names *ruled = widening->options->ruled;
     g_autofree char *lower = g_ascii_strdown(name, -1);
-    size_t given = names_find(&widening->typed, name);
-    *type = given < widening->types.count ? widening->types.items[given] : "long";
-    if (given != NO_NAME || names_have(&widening->ids, name) ||
+    const struct pairs *types = &widening->options->type;
+    size_t given = names_find(&types->names, name);
+    *type = given < types->values.count ? types->values.items[given] : "long";
+    if (given != NO_NAME || names_have(&widening->options->dimension.names, name) ||
         g_str_has_suffix(lower, DIMENSION_SUFFIX) || names_have(&ruled[RULE_ADD], name))
         return DIMID_OK;
     if (names_have(&ruled[RULE_MIN], name) || names_have(&ruled[RULE_MAX], name))
@@ -191,15 +176,12 @@ dimid_status collection_widen(struct mongo *mongo, const struct table_options *o
     struct widening widening = {options, arena, table,
                                 .sample =
                                     g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy)};
-    struct names dimensions = {0};
-    TRY(split_items(arena, &options->type, &widening.typed, &widening.types, err));
-    TRY(split_items(arena, &options->dimension, &widening.ids, &dimensions, err));
     TRY(take_sample(mongo, &widening, err));
 
     TRY(add_columns(&widening, &options->key, err));
     TRY(add_columns(&widening, more, err));
-    TRY(add_columns(&widening, &widening.ids, err));
-    TRY(add_columns(&widening, &widening.typed, err));
+    TRY(add_columns(&widening, &options->dimension.names, err));
+    TRY(add_columns(&widening, &options->type.names, err));
     for (enum rule rule = 0; rule < RULE_COUNT; rule++)
         TRY(add_columns(&widening, &options->ruled[rule], err));
 
