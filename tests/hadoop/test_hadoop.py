@@ -11,19 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import BIN, Process, wait_until
-from harness.engines import (
-    add_up,
-    assert_users_are_as_on_one_machine,
-    config_to_ship,
-    create_sums,
-    follow_page,
-    stored_sums,
-    terms,
-)
+from harness import BIN, Process, engines, wait_until
+from harness.engines import JOB_PATIENCE, add_up, create_sums, stored_sums, terms
 from harness.hadoop import ADAPTER, QUICK_JVM, Hadoop
 
-PATIENCE = 300
 ROWS = [terms(1), terms(2)]
 SUMS = add_up(ROWS[0] + ROWS[1])
 ADD_TO_SUMS = {
@@ -100,7 +91,7 @@ def cluster(hadoop, bundle, tmp_path_factory):
     command = [hadoop / "hadoop", "Cluster", folder]
     server = Process(command, folder / "log", os.environ, cwd=folder)
     conf = folder / "cluster.xml"
-    wait_until(lambda: conf.exists() or server.poll() is not None, "the cluster", PATIENCE)
+    wait_until(lambda: conf.exists() or server.poll() is not None, "the cluster", JOB_PATIENCE)
     assert conf.exists(), server.log
     settings = {
         "mapreduce.framework.name": "yarn",
@@ -117,19 +108,19 @@ def cluster(hadoop, bundle, tmp_path_factory):
 
 
 def test_the_manual_runs_as_written(w):
-    log = follow_page(w, "hadoop.md")
+    log = engines.follow_page(w, "hadoop.md")
     events = (w.folder / "events.tsv").read_text().count("\n")
     assert counters(log)["read"] == w.value("SELECT SUM(views) FROM page_views") == 25_000
     assert w.value("SELECT SUM(visits) FROM visits") == events
     days = ("--from", "2027-01-01", "--to", "2027-01-07")
     columns = "s_time,en,u_ud,pl,browser,browser_v"
-    assert_users_are_as_on_one_machine(w, *days, "--columns", columns, "events.tsv")
+    engines.assert_users_are_as_on_one_machine(w, *days, "--columns", columns, "events.tsv")
 
 
 def test_the_bundle_needs_only_a_shell(w, bundle):
     root = w.folder / "root"
     shutil.unpack_archive(bundle, root)
-    for file in ("/bin/sh", *config_to_ship(w).split(",")):
+    for file in ("/bin/sh", *engines.config_to_ship(w).split(",")):
         shutil.copy(file, root)
     [loader] = (path.relative_to(root) for path in root.glob("lib/ld-*"))
     shell = ("chroot", root, f"/{loader}", "--library-path", "/lib", "/sh")
@@ -208,7 +199,7 @@ def test_a_job_whose_load_is_refused_does_not_succeed(w):
 
 def test_a_job_that_is_killed_and_resubmitted_adds_once(w):
     job = submit(w, "maps", {**ADD_TO_SUMS, "test.fault.1.0": "stall"})
-    wait_until(lambda: notes(w), "the second task to be under way", PATIENCE)
+    wait_until(lambda: notes(w), "the second task to be under way", JOB_PATIENCE)
     job.send_signal(signal.SIGKILL)
     job.wait()
     assert stored_sums(w) == {}
@@ -218,7 +209,7 @@ def test_a_job_that_is_killed_and_resubmitted_adds_once(w):
     blocker.query("LOCK TABLES dimid_loads READ")
     job = submit(w, "maps", ADD_TO_SUMS)
     waiting = "SELECT id FROM information_schema.processlist WHERE db = %s AND state LIKE '%%lock'"
-    wait_until(lambda: w.sql(waiting, w.name), "publish to wait for the ledger", PATIENCE)
+    wait_until(lambda: w.sql(waiting, w.name), "publish to wait for the ledger", JOB_PATIENCE)
     job.send_signal(signal.SIGKILL)
     blocker.close()
 
@@ -234,8 +225,8 @@ def test_failed_and_speculative_attempts_add_nothing(w, cluster):
         "dimid.command": "dimid/bin/dimid",
         "dimid.config": "dimid.conf",
     }
-    job = submit(w, "maps", settings, *cluster, "-files", config_to_ship(w), "-libjars", ADAPTER)
-    log = job.finish(timeout=PATIENCE).stderr
+    job = submit(w, "maps", settings, *cluster, "-files", engines.config_to_ship(w), "-libjars", ADAPTER)
+    log = job.finish(timeout=JOB_PATIENCE).stderr
     assert notes(w) == set(faults.values())
     assert "Killed map tasks=" in log
     assert counters(log)["read"] == 4000
@@ -248,10 +239,10 @@ def test_failed_and_speculative_streaming_attempts_add_nothing(w, cluster):
     w.write("in/0", lines(rows))
     for fault in ("0.stall", "1.before", "1.during", "1.after"):
         w.write(f"plan/{fault}", "")
-    files = f"{config_to_ship(w)},{w.write('task.sh', FAULTY_TASK)}"
+    files = f"{engines.config_to_ship(w)},{w.write('task.sh', FAULTY_TASK)}"
     job = ["-input", f"file:{w.folder}/in", "-output", "parts", "-numReduceTasks", 0]
     job += ["-mapper", f"sh task.sh {w.folder}"]
-    w.launch("mapred", "streaming", *cluster, "-files", files, *job).finish(timeout=PATIENCE)
+    w.launch("mapred", "streaming", *cluster, "-files", files, *job).finish(timeout=JOB_PATIENCE)
     assert notes(w) == {"stall", "before", "during", "after"}
     assert stored_sums(w) == {}
 

@@ -9,6 +9,8 @@ from pathlib import Path
 from harness.process import ROOT
 from harness.warehouse import Warehouse
 
+JOB_PATIENCE = 300  # seconds
+
 Sums = dict[tuple[str, int], int]
 Term = tuple[str, int, int]
 
@@ -60,7 +62,7 @@ def follow_page(w: Warehouse, page: str, env: Mapping[str, str] | None = None) -
             w.sql(code)
         elif language == "sh":
             script = w.launch("bash", "-euo", "pipefail", "-c", code, env=env)
-            log += script.finish(timeout=300).stderr
+            log += script.finish(timeout=JOB_PATIENCE).stderr
     return log
 
 

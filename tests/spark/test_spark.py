@@ -14,20 +14,11 @@ from pyspark import TaskContext
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
-from harness import BIN, wait_until
-from harness.engines import (
-    add_up,
-    assert_users_are_as_on_one_machine,
-    config_to_ship,
-    create_sums,
-    follow_page,
-    stored_sums,
-    terms,
-)
+from harness import BIN, engines, wait_until
+from harness.engines import JOB_PATIENCE, add_up, create_sums, stored_sums, terms
 from harness.hadoop import QUICK_JVM
 from harness.spark import SparkCluster
 
-PATIENCE = 300
 TERM = "platform_name string, k int, n long"
 ROWS = terms(1, 4000)
 SUMS = add_up(ROWS)
@@ -145,14 +136,14 @@ def test_failed_and_speculative_attempts_add_nothing(w, spark):
 
 
 def test_a_job_that_is_killed_and_resubmitted_adds_once(w, spark, cluster):
-    options = ["--files", config_to_ship(w), "--conf", "spark.dimid.config=dimid.conf"]
+    options = ["--files", engines.config_to_ship(w), "--conf", "spark.dimid.config=dimid.conf"]
     options += ["--conf", f"spark.dimid.command={BIN / 'dimid'}"]
     options += ["--conf", f"spark.dimid.driver.config={w.config}"]
     script = w.write("driver.py", STALLED_DRIVER)
     driver = w.launch(
         "spark-submit", *options, script, w.folder / "notes", env=cluster, start_new_session=True
     )
-    wait_until(lambda: notes(w) == {"0", "1"} or driver.poll(), "both tasks", PATIENCE)
+    wait_until(lambda: notes(w) == {"0", "1"} or driver.poll(), "both tasks", JOB_PATIENCE)
     assert driver.poll() is None, driver.log
     os.killpg(driver.pid, signal.SIGKILL)
     driver.wait()
@@ -258,8 +249,8 @@ def test_first_seen_reads_nested_fields_and_equals_a_local_run(w, spark):
 def test_the_manual_runs_as_written(w, cluster):
     defaults = Path(cluster["SPARK_CONF_DIR"], "spark-defaults.conf").read_text()
     w.write("spark-defaults.conf", f"{defaults}spark.executorEnv.DIMID_CONFIG {w.config}\n")
-    follow_page(w, "spark.md", {**cluster, "SPARK_CONF_DIR": str(w.folder)})
+    engines.follow_page(w, "spark.md", {**cluster, "SPARK_CONF_DIR": str(w.folder)})
     assert w.value("SELECT SUM(views) FROM page_views") == 25_000
-    assert_users_are_as_on_one_machine(
+    engines.assert_users_are_as_on_one_machine(
         w, "--from", "2027-01-01", "--to", "2027-01-07", "events.tsv"
     )
