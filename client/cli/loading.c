@@ -125,8 +125,8 @@ void loading_settle_spelling(struct loading *loading, struct value_style *style)
 {
     if (!loading->is_from_adapter)
         return;
-    loading->source_options = (struct source_options){
-        FORMAT_CSV, loading->source_options.columns, .encoding = "utf-8", .separator = ","};
+    loading->source_options = (struct source_options){FORMAT_CSV, loading->source_options.columns,
+                                                      .encoding = "utf-8", .separator = ","};
     style->binary = BINARY_RAW;
     /* Not a point, which would make 1234 of a text like 1,234 where the job file means 1.234. */
     if (style->decimal == DECIMAL_COMMA)

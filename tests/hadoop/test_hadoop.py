@@ -225,7 +225,9 @@ def test_failed_and_speculative_attempts_add_nothing(w, cluster):
         "dimid.command": "dimid/bin/dimid",
         "dimid.config": "dimid.conf",
     }
-    job = submit(w, "maps", settings, *cluster, "-files", engines.config_to_ship(w), "-libjars", ADAPTER)
+    job = submit(
+        w, "maps", settings, *cluster, "-files", engines.config_to_ship(w), "-libjars", ADAPTER
+    )
     log = job.finish(timeout=JOB_PATIENCE).stderr
     assert notes(w) == set(faults.values())
     assert "Killed map tasks=" in log

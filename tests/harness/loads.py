@@ -21,7 +21,8 @@ def spell(value: object) -> str:
 def load(w: Warehouse, table: str, text: str, *options: object, **more: Any) -> dict[str, Any]:
     """Loads `text` as the file in.tsv, and gives the summary."""
     w.write("in.tsv", text)
-    summary: dict[str, Any] = w.dimid("load", table, "in.tsv", "--escapes=on", "--json", *options, **more).json()
+    result = w.dimid("load", table, "in.tsv", "--escapes=on", "--json", *options, **more)
+    summary: dict[str, Any] = result.json()
     return summary
 
 

@@ -206,11 +206,11 @@ def test_an_insert_trigger_leaves_rows_that_exist_alone(w, has_grant):
     assert rows(w, "k, v") == [(1, 11), (2, 102)]
 
 
-@pytest.mark.parametrize("scope", ["*", "t"])
+@pytest.mark.parametrize("scope", ["*.*", "{}.*", "{}.t"])
 def test_with_the_trigger_grant_a_plain_upsert_needs_no_temporary_table(w, scope):
     w.sql(
         f"{PLAIN}; REVOKE TRIGGER, CREATE TEMPORARY TABLES ON {w.name}.* FROM {w.name};"
-        f"GRANT TRIGGER ON {w.name}.{scope} TO {w.name}"
+        f"GRANT TRIGGER ON {scope.format(w.name)} TO {w.name}"
     )
     load(w, "t", tsv("k v", [(1, 1)]))
     assert rows(w, "k, v") == [(1, 1)]
@@ -275,4 +275,5 @@ def test_a_table_with_columns_for_system_versioning_keeps_its_key(w):
     load(w, "t", tsv("k v", [(1, 10), (2, 20)]), "--add=v")
     load(w, "t", tsv("k v", [(1, 100)]), "--add=v", "--mode=update")
     assert rows(w, "k, v") == [(1, 111), (2, 20)]
-    assert w.sql("SELECT v FROM t FOR SYSTEM_TIME ALL WHERE k = 1 ORDER BY v") == [(1,), (11,), (111,)]
+    history = w.sql("SELECT v FROM t FOR SYSTEM_TIME ALL WHERE k = 1 ORDER BY v")
+    assert history == [(1,), (11,), (111,)]

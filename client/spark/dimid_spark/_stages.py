@@ -74,7 +74,7 @@ def prepare_and_publish(
         for some in (first, pieces.toLocalIterator(prefetchPartitions=True)):
             _save(some, Path(parts.name), Path(rejects or ""), counts)
         if trial["outcome"] == "checked":
-            published = {"outcome": "checked", "written": counts["written"]}
+            published = {**trial, "written": counts["written"]}
         else:
             words = [*dimid, "publish", "--json", f"--id={id}", *options, parts.name]
             published = json.loads(call(words))
