@@ -53,6 +53,11 @@ def test_a_folder_with_other_files_is_left_alone(sandbox):
     assert os.listdir(sandbox.folder) == ["data"]
 
 
+def test_a_failed_start_still_points_away_from_the_hosts_warehouse(sandbox):
+    failed = sandbox("start", "--mysqld", "missing", check=64)
+    assert failed.stdout.startswith("export DIMID_CONFIG=")
+
+
 def test_a_stale_process_id_gets_no_signal(sandbox, empty_warehouse):
     stranger = empty_warehouse.launch("sleep", "60")
     (sandbox.folder / "data").mkdir(parents=True)
