@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    FIRST_BLOCK = 4096,
+    FIRST_BLOCK = 1024,
     LARGEST_BLOCK = 1 << 20
 };
 
