@@ -94,7 +94,7 @@ static void handle_frames(struct connection *connection, dimid_text *input)
             server_complain(server, connection->peer, error.message);
             connection_dismiss(connection, &error);
         } else if (frame.data) {
-            connection->active_at = clock_ms();
+            connection->is_active = true;
             request_receive(connection, frame);
         } else {
             return;
@@ -137,7 +137,7 @@ static dimid_status write_output(struct connection *connection, dimid_error *err
         memmove(out->data, out->data + connection->sent, unsent(connection));
         out->size -= connection->sent;
         connection->sent = 0;
-        connection->active_at = clock_ms();
+        connection->is_active = true;
     }
     if (out->size == 0 && out->capacity > KEPT_OUTPUT)
         buf_free(out);
@@ -236,6 +236,9 @@ void connection_open(struct server *server, int fd, const char *peer)
 void connection_tick(struct connection *connection, uint64_t now)
 {
     struct server *server = connection->server;
+    if (connection->is_active)
+        connection->active_at = now;
+    connection->is_active = false;
     for (struct request *request = connection->requests, *next; request; request = next) {
         next = request->next;
         if (now > request->deadline)

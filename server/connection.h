@@ -22,6 +22,7 @@ struct connection {
     struct request *requests;
     size_t waiting, request_bytes; /* sums over those */
 
+    bool is_active; /* since the last tick, which spares each request a look at the clock */
     uint64_t active_at;
     uint64_t close_by; /* 0 until it was told to go */
     struct connection *prev, *next;

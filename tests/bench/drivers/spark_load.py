@@ -7,6 +7,7 @@ to load, and is answered with its seconds. $JDBC_URL names the database for Spar
 import os
 import sys
 import time
+from contextlib import closing
 
 import dimid_spark
 from pyspark.sql import DataFrame, SparkSession, functions
@@ -24,17 +25,30 @@ DIMENSIONS = {
 IDS = [f"{name}_dimension_id" for name in DIMENSIONS]
 
 
-def write_by_jdbc(facts: DataFrame, is_sorted: bool) -> None:
-    """Every member exists, so joins are enough. It only inserts, as Spark cannot upsert."""
+def write_by_jdbc(facts: DataFrame, table: str) -> None:
+    """Every member exists, so joins are enough. It only inserts, and each task commits alone."""
     jdbc = {"url": os.environ["JDBC_URL"], "driver": os.environ["JDBC_DRIVER"]}
     for name, rest in DIMENSIONS.items():
         query = f"SELECT id AS {name}_dimension_id, {rest}"
         members = facts.sparkSession.read.load(format="jdbc", query=query, **jdbc)
         facts = facts.join(functions.broadcast(members), members.columns[1:])
     rows = facts.select(*IDS, *MEASURES)
-    if is_sorted:
-        rows = rows.repartition(2, IDS[0]).sortWithinPartitions(*IDS)
-    rows.write.save(format="jdbc", mode="append", dbtable=TABLE, batchsize=10_000, **jdbc)
+    rows.write.save(format="jdbc", mode="append", dbtable=table, batchsize=10_000, **jdbc)
+
+
+def upsert_by_jdbc(facts: DataFrame) -> None:
+    """What it takes to upsert, and to load completely or not at all: a staging table."""
+    manager = facts.sparkSession.sparkContext._gateway.jvm.java.sql.DriverManager
+    with closing(manager.getConnection(os.environ["JDBC_URL"])) as connection:
+        execute = connection.createStatement().execute
+        columns = ", ".join(IDS + MEASURES)
+        execute(f"CREATE TABLE staging SELECT {columns} FROM {TABLE} LIMIT 0")
+        write_by_jdbc(facts, "staging")
+        execute(
+            f"INSERT INTO {TABLE} ({columns}) SELECT * FROM staging s ORDER BY 1, 2, 3"
+            f" ON DUPLICATE KEY UPDATE {', '.join(f'{name} = s.{name}' for name in MEASURES)}"
+        )
+        execute("DROP TABLE staging")
 
 
 def main(tsv: str, parquet: str) -> None:
@@ -45,8 +59,10 @@ def main(tsv: str, parquet: str) -> None:
         facts = spark.read.schema(SCHEMA).parquet(parquet)
         if way == "dimid":
             dimid_spark.load(facts, TABLE, id=f"spark/{number}")
+        elif way == "insert":
+            write_by_jdbc(facts, TABLE)
         else:
-            write_by_jdbc(facts, way == "sorted")
+            upsert_by_jdbc(facts)
         print(time.perf_counter() - start, flush=True)
     spark.stop()
 

@@ -72,18 +72,19 @@ def spark(bench: Bench) -> None:
         return Sample(float(seconds))
 
     def side(name: str, way: str) -> Side:
-        target.empty()
-        load(way)  # to warm up
+        for _ in range(2):  # until the JVMs have compiled it
+            target.empty()
+            load(way)
         return Side(name, lambda: load(way), target.empty, target.checksum)
 
-    ours, plain, presorted = bench.compare(
+    ours, plain, staged = bench.compare(
         rows,
         side("dimid_spark", "dimid"),
-        side("Joins and the JDBC writer", "jdbc"),
-        side("The same, sorted by key", "sorted"),
+        side("Joins and the JDBC writer", "insert"),
+        side("The same into staging, then one upsert", "upsert"),
     )
     bench.table.faster(f"Spark, {rows:,} rows", ours, plain, 2)
-    bench.table.faster(f"Spark, {rows:,} rows", ours, presorted)
+    bench.table.faster(f"Spark, {rows:,} rows", ours, staged)
 
 
 @workload("hadoop")
