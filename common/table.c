@@ -3,6 +3,8 @@
 #include "common/db.h"
 #include "common/text.h"
 
+#include <glib.h>
+
 static const struct {
     const char *name;
     enum column_type type;
@@ -216,6 +218,15 @@ bool column_ignores_trailing_spaces(const struct column *column)
 {
     const char *name = column->type == COLUMN_TEXT ? column->collation : NULL;
     return name && !strstr(name, "_nopad_") && !strstr(name, "_0900_");
+}
+
+bool column_needs_weights(const struct column *column)
+{
+    if (column->type == COLUMN_OTHER)
+        return g_strv_contains((const char *const[]){"uuid", "inet4", "inet6", NULL},
+                               column->declared);
+    return column->type == COLUMN_TEXT && column->collation &&
+           !g_str_has_suffix(column->collation, "_bin");
 }
 
 const struct column *table_column(const struct table *table, const char *name)

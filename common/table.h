@@ -69,6 +69,9 @@ MUST_CHECK dimid_status table_describe(struct db *db, const char *name, struct a
 /* Whether its collation takes a text for the same with spaces after it. */
 bool column_ignores_trailing_spaces(const struct column *column);
 
+/* Whether only the server can tell which other spellings it takes for the same. */
+bool column_needs_weights(const struct column *column);
+
 /* In any letter case; NULL if there is none. */
 const struct column *table_column(const struct table *table, const char *name);
 

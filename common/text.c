@@ -3,16 +3,6 @@
 #include <glib.h>
 #include <stdio.h>
 
-bool text_split(dimid_text *rest, char separator, dimid_text *piece)
-{
-    if (!rest->data)
-        return false;
-    const char *end = memchr(rest->data, separator, rest->size);
-    *piece = (dimid_text){rest->data, end ? (size_t)(end - rest->data) : rest->size};
-    *rest = end ? (dimid_text){end + 1, rest->size - piece->size - 1} : (dimid_text){0};
-    return true;
-}
-
 bool name_equal(const char *a, const char *b)
 {
     if (g_ascii_strcasecmp(a, b) == 0)

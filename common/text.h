@@ -49,7 +49,15 @@ static inline bool text_is_blank(dimid_text text)
 
 /* Takes what precedes the first `separator` off `rest`, whose data is NULL after the last piece.
  * False once there is nothing to take. */
-bool text_split(dimid_text *rest, char separator, dimid_text *piece);
+static inline bool text_split(dimid_text *rest, char separator, dimid_text *piece)
+{
+    if (!rest->data)
+        return false;
+    const char *end = memchr(rest->data, separator, rest->size);
+    *piece = (dimid_text){rest->data, end ? (size_t)(end - rest->data) : rest->size};
+    *rest = end ? (dimid_text){end + 1, rest->size - piece->size - 1} : (dimid_text){0};
+    return true;
+}
 
 /* Whether two names of fields or columns are the same but for letter case, in any script. */
 bool name_equal(const char *a, const char *b);

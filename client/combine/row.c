@@ -46,10 +46,33 @@ static size_t first_in_value(const struct layout *layout)
 /* A zero byte becomes 00 01 and the end 00 00, so that texts sort as they would alone. */
 static void append_sortable(struct buf *key, dimid_text text)
 {
+    char *out = buf_reserve(key, 2 * text.size + 2);
+    if (!out)
+        return;
     for (dimid_text piece; text_split(&text, '\0', &piece);) {
-        buf_append(key, piece.data, piece.size);
-        buf_append(key, text.data ? "\0\1" : "\0\0", 2);
+        out = bytes_copy(out, piece.data, piece.size);
+        *out++ = 0;
+        *out++ = (char)(text.data != NULL);
     }
+    key->size = (size_t)(out - key->data);
+}
+
+/* Text with a zero byte is put together in `room`, which has space for the whole key. */
+static bool take_sortable(dimid_text *key, struct buf *room, struct value *value)
+{
+    size_t start = room->size;
+    for (dimid_text piece; text_split(key, '\0', &piece) && key->size;) {
+        bool is_last = *key->data == 0;
+        *key = (dimid_text){key->data + 1, key->size - 1};
+        if (!is_last || room->size > start) {
+            buf_append(room, piece.data, piece.size + !is_last);
+            piece = (dimid_text){room->data + start, room->size - start};
+        }
+        *value = (struct value){VALUE_TEXT, .text = piece};
+        if (is_last)
+            return true;
+    }
+    return false;
 }
 
 static void append_sortable_real(struct buf *key, double real)
@@ -75,22 +98,38 @@ void row_encode(const struct layout *layout, const struct value *values,
         cell_append(value, &values[i]);
 }
 
-bool row_decode(const struct layout *layout, const struct entry *entry, struct value *values)
+/* Takes the cell of a key's column off `cells`, which are the value if the key is opaque. */
+static bool take_key_cell(const struct layout *layout, size_t index, dimid_text *cells,
+                          struct buf *room, struct value *value)
+{
+    return layout->key_is_opaque || layout->columns[index].column->type == COLUMN_INTEGER
+               ? cell_take(cells, value)
+               : take_sortable(cells, room, value);
+}
+
+bool row_decode(const struct layout *layout, const struct entry *entry, struct buf *room,
+                struct value *values)
 {
     dimid_text key = entry->key;
     dimid_text value = entry->value;
-    size_t first = first_in_value(layout);
+    room->size = 0;
+    if (!buf_reserve(room, key.size))
+        return false;
     for (size_t i = 0; i < layout->count; i++)
-        if (!cell_take(i < first ? &key : &value, &values[i]))
+        if (i < first_in_value(layout) ? !take_key_cell(layout, i, &key, room, &values[i])
+                                       : !cell_take(&value, &values[i]))
             return false;
     return value.size == 0;
 }
 
 void row_describe_key(const struct layout *layout, const struct entry *entry, struct buf *out)
 {
+    AUTO(buf_free) struct buf room = {0};
     dimid_text cells = layout->key_is_opaque ? entry->value : entry->key;
     struct value value;
-    for (size_t i = 0; i < layout->key_count && cell_take(&cells, &value); i++) {
+    for (size_t i = 0; i < layout->key_count && buf_reserve(&room, cells.size) &&
+                       take_key_cell(layout, i, &cells, &room, &value);
+         i++) {
         buf_printf(out, "%s %s = ", i ? "," : " with", layout->columns[i].column->name);
         value_format(&value, out);
     }

@@ -23,8 +23,8 @@ struct layout {
     size_t count;
     size_t key_count;   /* 0 when appending */
     bool key_is_unique; /* in the table */
-    /* Unless it is all integers, a key holds what the table compares, which for text is not the
-     * text itself. It cannot be read back, so the value repeats the key's cells. */
+    /* A key holds what the table compares, which under most collations is not the text itself.
+     * Then, as with a float in it, it is not read back, and the value repeats the key's cells. */
     bool key_is_opaque;
     /* The rules combine the input only; see target_overwrite. */
     bool overwrites;
@@ -46,8 +46,9 @@ void layout_describe_types(const struct layout *layout, struct buf *out);
 void row_encode(const struct layout *layout, const struct value *values,
                 const struct value *identity, struct buf *key, struct buf *value);
 
-/* Fills one value for each column, pointing into the entry; false if it is no such row. */
-MUST_CHECK bool row_decode(const struct layout *layout, const struct entry *entry,
+/* Fills one value for each column, pointing into the entry or into `room`, which it overwrites.
+ * False if it is no such row, or `room` has failed. */
+MUST_CHECK bool row_decode(const struct layout *layout, const struct entry *entry, struct buf *room,
                            struct value *values);
 
 /* Appends " with a = 1, b = x" for the key of a row. */

@@ -58,8 +58,10 @@ dimid_text number_format(const struct column *column, int128 number, char text[M
     const char *pattern = pattern_of(column);
     for (size_t i = strlen(pattern); i-- > 0;)
         *--at = (char)(pattern[i] == '#' ? take_digit(&rest) : pattern[i]);
-    while (rest)
+    while (rest >> 64)
         *--at = take_digit(&rest);
+    for (uint64_t low = (uint64_t)rest; low; low /= 10)
+        *--at = (char)('0' + low % 10);
     if (number < 0)
         *--at = '-';
     return (dimid_text){at, (size_t)(end - at)};

@@ -130,8 +130,11 @@ static dimid_status merge_log(const struct shards *all, struct map *map, const s
         size_t count = 0;
         for (; count < PREFETCHED_ITEMS && (items[count] = item_next(log, &offset)); count++)
             map_prefetch_slot(map, items[count]->hash);
+        /* Most merges are settled by the start of the value. */
         for (size_t i = 0; i < count; i++)
-            map_prefetch_item(map, items[i]->hash, item_size(items[i]));
+            map_prefetch_item(map, items[i]->hash,
+                              size_min(item_size(items[i]),
+                                       sizeof(struct item) + items[i]->key_size + sizeof(int128)));
         for (size_t i = 0; i < count; i++)
             if (!merge_item(all, map, items[i]))
                 return fail_memory(err);

@@ -54,14 +54,17 @@ dimid_status feed_next(struct feed_cursor *cursor, dimid_error *err)
 
     if (!entry.key.data)
         feed_close(cursor);
-    else if (!row_decode(feed->layout, &entry, cursor->values))
-        return fail(err, DIMID_FAILED, "a row of %s is damaged", feed->layout->table->name);
+    else if (!row_decode(feed->layout, &entry, &cursor->room, cursor->values))
+        return cursor->room.failed
+                   ? fail_memory(err)
+                   : fail(err, DIMID_FAILED, "a row of %s is damaged", feed->layout->table->name);
     return DIMID_OK;
 }
 
 void feed_close(struct feed_cursor *cursor)
 {
     spool_reader_free(&cursor->reader);
+    buf_free(&cursor->room);
     free(cursor->values);
     cursor->values = NULL;
 }

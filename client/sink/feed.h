@@ -44,6 +44,7 @@ struct feed_cursor {
 
     struct feed *feed;
     struct spool_reader reader;
+    struct buf room;
     uint64_t start, passed;
     size_t next_settled;
 };

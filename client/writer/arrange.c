@@ -83,6 +83,12 @@ static void move_to(struct plan *plan, size_t from, size_t to)
     }
 }
 
+static bool is_opaque(const struct column *column)
+{
+    return column_needs_weights(column) || column_ignores_trailing_spaces(column) ||
+           column->type == COLUMN_FLOAT || column->type == COLUMN_DOUBLE;
+}
+
 static dimid_status choose_key(const struct names *asked, struct plan *plan, dimid_error *err)
 {
     struct layout *layout = &plan->layout;
@@ -107,7 +113,7 @@ static dimid_status choose_key(const struct names *asked, struct plan *plan, dim
             return fail(err, DIMID_USAGE, "--key names '%s' twice", key->items[i]);
         move_to(plan, at, i);
         layout->columns[i].rule = RULE_KEEP; /* of two spellings, the first */
-        layout->key_is_opaque |= layout->columns[i].column->type != COLUMN_INTEGER;
+        layout->key_is_opaque |= is_opaque(layout->columns[i].column);
     }
     return DIMID_OK;
 }

@@ -8,8 +8,6 @@
 #include "client/combine/cell.h"
 #include "common/text.h"
 
-#include <glib.h>
-
 enum {
     MOST_WAITING_BYTES = 1 << 20
 };
@@ -32,16 +30,6 @@ struct intake {
     struct buf waiting; /* entries: the values as cells, and `given` */
 };
 
-static void read_collation(struct lane *lane, const struct column *column)
-{
-    const char *name = column->type == COLUMN_TEXT ? column->collation : NULL;
-    bool has_spellings =
-        column->type == COLUMN_OTHER &&
-        g_strv_contains((const char *const[]){"uuid", "inet4", "inet6", NULL}, column->declared);
-    lane->ignores_trailing_spaces = column_ignores_trailing_spaces(column);
-    lane->needs_weights = has_spellings || (name && !g_str_has_suffix(name, "_bin"));
-}
-
 dimid_status intake_open(dimid_target *target, dimid_error *err)
 {
     const struct plan *plan = &target->plan;
@@ -57,8 +45,8 @@ dimid_status intake_open(dimid_target *target, dimid_error *err)
     for (size_t i = 0; i < plan->layout.count; i++) {
         const struct column *column = plan->layout.columns[i].column;
         lanes[i].ids = (struct ids){&plan->fillings[i], column, &target->options.style};
-        if (i < plan->layout.key_count)
-            read_collation(&lanes[i], column);
+        lanes[i].ignores_trailing_spaces = column_ignores_trailing_spaces(column);
+        lanes[i].needs_weights = i < plan->layout.key_count && column_needs_weights(column);
         intake->needs_weights |= lanes[i].needs_weights;
     }
     return DIMID_OK;

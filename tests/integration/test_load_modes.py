@@ -1,6 +1,7 @@
 """Modes, merge rules and keys."""
 
 import random
+from collections import Counter
 
 import pytest
 
@@ -152,6 +153,20 @@ def test_random_keys_combine_exactly_as_each_collation_would_have_it(w):
         expected = w.sql("SELECT * FROM model ORDER BY 1")
         summary = load(w, "t", tsv("k n", [(key, 1) for key in keys]), "--add=n", "--id", collation)
         assert (rows(w), counts(summary)[1]) == (expected, len(expected)), collation
+
+
+def test_keys_of_bytes_stay_apart_and_intact_whatever_zeros_they_hold(w):
+    chance = random.Random(6)
+    w.sql("CREATE TABLE t (a VARBINARY(9), i INT, b VARBINARY(9), n INT, PRIMARY KEY (a, i, b))")
+
+    def part():
+        return bytes(chance.choices(b"\0\0\1a", k=chance.randint(0, 3)))
+
+    keys = [(part(), chance.randint(0, 1), part()) for _ in range(1000)]
+    text = tsv("a i b n", [(a.hex(), i, b.hex(), 1) for a, i, b in keys])
+    summary = load(w, "t", text, "--add=n", "--binary=hex")
+    assert sorted(rows(w)) == sorted((*key, count) for key, count in Counter(keys).items())
+    assert counts(summary)[1] == len(set(keys))
 
 
 def test_a_key_that_the_character_set_lacks_is_not_taken_for_a_question_mark(w):
