@@ -90,7 +90,11 @@ static dimid_status spill(struct sorter *sorter, dimid_error *err)
     if (!buf_reserve(&spare, sorter->slots.size))
         return fail_memory(err);
     radix_sort(entries, slots, BUF_ITEMS(&spare, struct slot), count);
-    buf_free(&spare);
+    /* A run that stays in memory takes over these pages, which is cheaper than fresh ones. */
+    if (sorter->runs.room >= spare.capacity && !sorter->runs.tail.data)
+        sorter->runs.tail = spare;
+    else
+        buf_free(&spare);
 
     AUTO(combiner_free) struct combiner combiner = {sorter, &sorter->runs};
     for (size_t i = 0; i < count; i++) {

@@ -42,20 +42,19 @@ static inline bool memo_spell(const dimid_text *parts, size_t count, struct memo
     return true;
 }
 
+/* Word by word: a vector load would have to wait for the stores that have just spelled them. */
 static inline bool memo_equal(const struct memo *a, const struct memo *b)
 {
-    uint64_t differs = a->sizes ^ b->sizes;
-    for (size_t i = 0; i < COUNT_OF(a->words); i++)
-        differs |= a->words[i] ^ b->words[i];
-    return !differs;
+    return a->sizes == b->sizes && a->words[0] == b->words[0] && a->words[1] == b->words[1] &&
+           a->words[2] == b->words[2] && a->words[3] == b->words[3];
 }
 
 /* Of the two places for `wanted` among MEMO_SIZE, the one that holds it, else the one to fill. */
 static inline struct memo *memo_place(struct memo *memos, const struct memo *wanted)
 {
-    uint64_t hash = wanted->sizes;
-    for (size_t i = 0; i < COUNT_OF(wanted->words); i++)
-        hash = (hash ^ hash >> 32 ^ wanted->words[i]) * UINT64_C(0x9e3779b97f4a7c15);
-    size_t at = hash >> (64 - MEMO_BITS);
+    const uint64_t *words = wanted->words;
+    uint64_t hash = words[0] * 0x9e3779b97f4a7c15 + words[1] * 0xc2b2ae3d27d4eb4f +
+                    words[2] * 0x165667b19e3779f9 + words[3] * 0x85ebca77c2b2ae63 + wanted->sizes;
+    size_t at = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15 >> (64 - MEMO_BITS);
     return &memos[memos[at].sizes && !memo_equal(&memos[at], wanted) ? at ^ 1 : at];
 }
