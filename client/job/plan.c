@@ -43,7 +43,8 @@ static dimid_status find_dimension(const struct catalog *catalog, const struct g
             *found = &catalog->dimensions[i];
     if (!*found)
         return fail(err, DIMID_USAGE,
-                    "the daemon has no dimension '%s'; declare it in the configuration",
+                    "the daemon has no dimension '%s'; declare it in the configuration, and "
+                    "reload dimidd",
                     group->dimension);
     if (dimension_is_date(*found))
         return fail(err, DIMID_USAGE, "the date is no group: every table has one as its `day`");
