@@ -15,6 +15,7 @@ file(RELATIVE_PATH include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL
 configure_file(dimid.pc.in dimid.pc @ONLY)
 write_basic_package_version_file(dimid-config-version.cmake COMPATIBILITY SameMinorVersion)
 
+dimid_fixed_rpath(libdimid)
 install(TARGETS libdimid EXPORT dimid)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/dimid TYPE INCLUDE)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/dimid.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -36,3 +36,10 @@ function(dimid_use target)
     target_link_libraries(${target} PUBLIC PkgConfig::${name})
   endforeach()
 endfunction()
+
+# dimid_fixed_rpath(TARGET...) is for what gets installed. To rewrite its library path then, CMake
+# would end it in an empty entry, and the built program would look in the current folder first.
+function(dimid_fixed_rpath)
+  set_target_properties(${ARGN} PROPERTIES BUILD_WITH_INSTALL_RPATH ON
+                                           INSTALL_RPATH_USE_LINK_PATH ON)
+endfunction()

@@ -1,5 +1,6 @@
 configure_file(dimid-bundle ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/dimid-bundle COPYONLY)
 configure_file(dimid-sandbox ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/dimid-sandbox COPYONLY)
+dimid_fixed_rpath(dimid dimidd)
 install(TARGETS dimid dimidd)
 install(PROGRAMS dimid-bundle dimid-sandbox TYPE BIN)
 

@@ -17,6 +17,11 @@ def test_repeating_changes_nothing(w):
     assert (w.sql("SELECT * FROM dimid_warehouse"), w.token_file.read_text()) == before
 
 
+def test_no_library_is_taken_from_the_current_folder(w):
+    w.write("libz.so.1", "a data file")
+    assert w.dimid("init", "--json").json()["changed"] is False
+
+
 def test_concurrent_runs_create_one_warehouse(empty_warehouse):
     w = empty_warehouse
     runs = [w.spawn("init", "--json") for _ in range(6)]
