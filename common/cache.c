@@ -192,7 +192,7 @@ static bool add_segment(struct cache *cache)
 static void shorten_chains(UT_hash_table *table)
 {
     int out_of_memory = 0;
-    if (table->num_items / 2 > table->num_buckets)
+    if (table->num_items > table->num_buckets + table->num_buckets / 2)
         HASH_EXPAND_BUCKETS(hh, table, out_of_memory);
     (void)out_of_memory;
 }
