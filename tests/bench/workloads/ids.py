@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from bench import Bench, BenchError, Sample, Side, peers, run, workload
+from bench import Bench, BenchError, Figure, Sample, Side, peers, run, workload
 from harness import Daemon, Warehouse, wait_until
 from harness.certificates import Authority
 
@@ -101,8 +101,8 @@ def known_keys(bench: Bench) -> None:
     title = "One key a request, 50 connections"
     bench.table.faster(f"{title}, a thread on each", own, get, 1)
     bench.table.faster(f"{title}, one event loop", polled, polled_get, 1)
-    best = max(get, polled_get, key=lambda figure: figure.rate)
-    bench.table.faster("One key a call, 50 threads on one client", shared, best, 4)
+    for peer in (get, polled_get):
+        bench.table.faster("One key a call, 50 threads on one client", shared, peer, 4)
 
 
 @workload("new-keys")
@@ -175,8 +175,12 @@ def key_memory(bench: Bench) -> None:
 
 @workload("large-dimension", by_default=False)
 def large_dimension(bench: Bench) -> None:
-    """Memory and known keys with 10M members"""
-    keys, items = bench.size(10_000_000), bench.size(8_000_000)
-    drivers = memory_per_key(bench, keys)
-    ours, mget = bench.compare(items, *(d.reading(8, BATCH, keys, items) for d in drivers))
-    bench.table.faster(f"Known keys out of {keys:,}", ours, mget, 4)
+    """Memory and known keys as a dimension grows to 10M members"""
+    items = bench.size(8_000_000)
+    figures: list[Figure] = []
+    for keys in (bench.size(KNOWN * times) for times in (1, 10, 100)):
+        drivers = memory_per_key(bench, keys) if figures else filled(bench, keys)[1:]
+        ours, mget = bench.compare(items, *(d.reading(8, BATCH, keys, items) for d in drivers))
+        bench.table.faster(f"Known keys out of {keys:,}", ours, mget, 4)
+        figures.append(replace(ours, name=f"Out of {keys:,}"))
+    bench.table.within("Known keys out of ten times as many", figures[1], figures[0], 1.3)

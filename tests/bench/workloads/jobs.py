@@ -82,14 +82,13 @@ RECORDS = """
 
 # Sorted by the table's key, which is how MySQL loads it fastest.
 FIRST_SEEN = """
-    COPY (SELECT '2026-01-01', app_token, user_id, r.v, r.c, r.city, r.t FROM (
+    SELECT '2026-01-01', app_token, user_id, r.v, r.c, r.city, r.t FROM (
         SELECT header.app_token, header.user_id, min({{t: header.commit_time::BIGINT,
             v: header.app_ver_name, c: header.release_channel, city: header.city}}) AS r
         FROM read_json('{path}', format = 'newline_delimited', columns = {{header: 'STRUCT(
             app_token TEXT, user_id TEXT, commit_time TEXT, app_ver_name TEXT,
             release_channel TEXT, city TEXT)'}})
-        GROUP BY ALL) ORDER BY app_token, user_id
-    ) TO '{output}' (FORMAT csv, DELIMITER '\t', HEADER false)"""
+        GROUP BY ALL) ORDER BY app_token, user_id"""
 
 
 def duck(sql: str) -> Sample:
@@ -127,7 +126,7 @@ class Traffic:
         )
 
 
-def users_sides(bench: Bench, traffic: Traffic) -> tuple[Side, Side]:
+def users_sides(bench: Bench, traffic: Traffic, *options: str) -> tuple[Side, Side]:
     """dimid publishes to MySQL, while DuckDB only writes a file."""
     path = traffic.file(bench)
     output = bench.folder() / "users.tsv"
@@ -142,7 +141,7 @@ def users_sides(bench: Bench, traffic: Traffic) -> tuple[Side, Side]:
     return (
         Side(
             "dimid",
-            lambda: bench.dimid(w, "run", "users", *days, path),
+            lambda: bench.dimid(w, "run", "users", *days, *options, path),
             lambda: w.sql(
                 "TRUNCATE stats_user; TRUNCATE stats_device_browser; TRUNCATE dimid_days"
             ),
@@ -182,13 +181,17 @@ def users_wide(bench: Bench) -> None:
 
 @workload("users-large", by_default=False)
 def users_large(bench: Bench) -> None:
-    """Ten times the events and users, which spills; needs 15 GB of disk"""
-    [small], [large] = (
-        bench.compare(bench.size(traffic.events), replace(side, name=name))
-        for name, traffic in (("A tenth", Traffic()), ("dimid", Traffic(100_000_000, 10_000_000)))
-        for side in users_sides(bench, traffic)[:1]
-    )
-    bench.table.within(f"`users`, {large.items:,} events", large, small, 1.3)
+    """Ten times the events and users, spilled and in memory; needs 15 GB of disk"""
+
+    def measure(name: str, traffic: Traffic, *options: str) -> Figure:
+        ours, _ = users_sides(bench, traffic, *options)
+        return bench.compare(bench.size(traffic.events), replace(ours, name=name))[0]
+
+    small = measure("A tenth", Traffic())
+    for options in ((), ("--memory", "2G")):
+        large = measure("dimid", Traffic(100_000_000, 10_000_000), *options)
+        title = " ".join((f"`users`, {large.items:,} events", *options))
+        bench.table.within(title, large, small, 1.3)
 
 
 @workload("first-seen")
@@ -205,11 +208,10 @@ def first_seen(bench: Bench) -> None:
     arguments = ("run", "first-seen", "-d", str(FIRST_DAY), path)
     columns = "day, app_token, user_id, version, channel, city, commit_time"
 
-    def compute() -> Sample:
-        return duck(FIRST_SEEN.format(path=path, output=output))
+    query = FIRST_SEEN.format(path=path)
 
     def compute_and_load() -> Sample:
-        sample = compute()
+        sample = duck(f"COPY ({query}) TO '{output}' (FORMAT csv, DELIMITER '\t', HEADER false)")
         start = time.perf_counter()
         w.sql(f"LOAD DATA INFILE %s INTO TABLE app_first_seen CHARSET utf8mb4 ({columns})", output)
         return replace(sample, seconds=sample.seconds + time.perf_counter() - start)
@@ -225,7 +227,7 @@ def first_seen(bench: Bench) -> None:
         Side("dimid", lambda: bench.dimid(w, *arguments), empty, stored),
         Side("DuckDB, then LOAD DATA", compute_and_load, empty, stored),
         Side("dimid --dry-run", lambda: bench.dimid(w, *arguments, "--dry-run")),
-        Side("DuckDB, to a file", compute),
+        Side("DuckDB, into memory", lambda: duck(f"CREATE TABLE result AS {query}")),
     )
     title = f"`first-seen`, {ours.items:,} lines"
     bench.table.faster(title, ours, peer, 2)
