@@ -2,15 +2,13 @@
  * its prefixes differ; a group whose prefixes are all equal loads the next eight bytes. */
 #include "client/combine/radix.h"
 
+#include "common/crew.h"
 #include "common/text.h"
-
-#include <pthread.h>
-#include <stdatomic.h>
 
 enum {
     BUCKETS = 256,
     SMALL_GROUP = 24,
-    LARGE_SORT = 50000,
+    SLOTS_PER_THREAD = 25000,
     PREFIX_SIZE = sizeof(uint64_t)
 };
 
@@ -121,24 +119,25 @@ struct share {
     dimid_text entries;
     struct group groups[BUCKETS];
     struct slot *slots, *spare;
-    atomic_size_t taken;
 };
 
-static void *sort_groups(void *argument)
+static dimid_status sort_groups(void *context, struct crew *crew, size_t number, dimid_error *err)
 {
-    struct share *share = argument;
-    for (size_t i; (i = share->taken++) < BUCKETS;)
+    (void)number, (void)err;
+    struct share *share = context;
+    for (size_t i = 0; crew_take(crew, BUCKETS, &i);)
         sort_group(share->entries, share->groups[i],
                    share->spare + (share->groups[i].slots - share->slots));
-    return NULL;
+    return DIMID_OK;
 }
 
-/* A large sort splits once, and shares the buckets with a second thread. */
+/* A large sort splits once, and shares the buckets among the cores. */
 void radix_sort(dimid_text entries, struct slot *slots, struct slot *spare, size_t count)
 {
     struct group all = {slots, count, 0};
     uint32_t ends[BUCKETS];
-    if (count < LARGE_SORT) {
+    size_t threads = count / SLOTS_PER_THREAD;
+    if (threads < 2) {
         sort_group(entries, all, spare);
         return;
     }
@@ -147,9 +146,6 @@ void radix_sort(dimid_text entries, struct slot *slots, struct slot *spare, size
     struct share share = {entries, .slots = slots, .spare = spare};
     for (uint32_t i = 0, start = 0; i < BUCKETS; start = ends[i++])
         share.groups[i] = (struct group){slots + start, ends[i] - start, all.depth};
-    pthread_t thread;
-    bool has_thread = pthread_create(&thread, NULL, sort_groups, &share) == 0;
-    sort_groups(&share);
-    if (has_thread)
-        pthread_join(thread, NULL);
+    dimid_error none; /* sorting cannot fail */
+    (void)!crew_run(size_min(threads, crew_cores()), sort_groups, &share, &none);
 }

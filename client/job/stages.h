@@ -2,10 +2,10 @@
 #pragma once
 
 #include "client/job/bucket.h"
-#include "client/job/crew.h"
 #include "client/job/run.h"
 #include "client/job/shards.h"
 #include "client/job/timeline.h"
+#include "common/crew.h"
 
 struct job_run {
     const struct job_request *request;

@@ -1,4 +1,4 @@
-#include "client/job/crew.h"
+#include "common/crew.h"
 
 #include <pthread.h>
 #include <sched.h>
