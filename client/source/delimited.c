@@ -9,6 +9,7 @@ static void take_simple_lines(const struct layout *layout, struct splitter *spli
 {
     const char *text = splitter->text.data;
     const char separator = layout->dialect.separator;
+    const bool takes_crlf = !layout->dialect.cr_may_be_text;
     const size_t *slots = layout->fields;
     const size_t last = layout->width - 1;
     const size_t wanted = reader->source->request.wanted.count;
@@ -27,7 +28,7 @@ static void take_simple_lines(const struct layout *layout, struct splitter *spli
                 fields[slots[column]] = (dimid_text){text + start, mark[column] - start};
 
         size_t end = mark[column];
-        size_t has_return = text[end] == '\r';
+        size_t has_return = (text[end] == '\r') & takes_crlf;
         bool may_be_empty = (unsigned char)text[at] <= ' ' || text[at] == separator;
         if (column < last || text[end + has_return] != '\n' ||
             (may_be_empty && split_is_empty(&layout->dialect, (dimid_text){text + at, end - at})))

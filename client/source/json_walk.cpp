@@ -31,6 +31,11 @@ namespace
 
 const json_node anything = {"", SIZE_MAX, true, {}};
 
+bool is_space(char c)
+{
+    return c <= ' ' && (c == ' ' || c == '\t' || c == '\r' || c == '\n');
+}
+
 bool take(string_view &text, char one, char other)
 {
     bool is_there = !text.empty() && (text.front() == one || text.front() == other);
@@ -89,7 +94,7 @@ class Walker
     string_view text_between(Token first, Token next) const
     {
         uint32_t last = *next;
-        while (static_cast<unsigned char>(line[last - 1]) <= ' ' && last - 1 > *first)
+        while (is_space(line[last - 1]) && last - 1 > *first)
             last--;
         return {line + *first, last - *first};
     }

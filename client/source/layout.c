@@ -137,14 +137,29 @@ static bool has_columns(const struct search *search)
     return search->source->request.options->columns.count && !search->layout->is_rejects;
 }
 
+/* Whether a line ends in LF alone. The last does not count: a missing end is supplied as LF. */
+static bool has_bare_lf(dimid_text lines)
+{
+    for (dimid_text line; text_split(&lines, '\n', &line) && lines.size;)
+        if (line.size && line.data[line.size - 1] != '\r' && line.data[line.size - 1] != '\\')
+            return true;
+    return false;
+}
+
 static struct dialect dialect_of(const struct search *search, enum source_format format,
                                  char separator)
 {
     enum source_escapes escapes = search->source->request.options->escapes;
     if (format == FORMAT_CSV || (format == FORMAT_HIVE && escapes == ESCAPES_AUTO))
         escapes = ESCAPES_OFF;
-    return (struct dialect){separator, search->layout->dialect.line_end,
-                            .has_quotes = format == FORMAT_CSV, .may_be_dump = has_columns(search),
+    char line_end = search->layout->dialect.line_end;
+    bool unescapes = escapes == ESCAPES_ON || (escapes == ESCAPES_AUTO && has_columns(search));
+    bool cr_may_be_text = unescapes && line_end == '\n' && has_bare_lf(search->text);
+    return (struct dialect){separator,
+                            line_end,
+                            .has_quotes = format == FORMAT_CSV,
+                            .may_be_dump = has_columns(search),
+                            .cr_may_be_text = cr_may_be_text,
                             .escapes = escapes};
 }
 

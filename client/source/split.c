@@ -140,6 +140,11 @@ static dimid_text unescape(struct splitter *splitter, dimid_text cell, struct ro
     return (dimid_text){start, (size_t)(out - start)};
 }
 
+static bool keeps_cr(const struct dialect *dialect)
+{
+    return dialect->cr_may_be_text && dialect->escapes == ESCAPES_ON;
+}
+
 /* Leaves the cursor on the separator or line end after the cell. */
 static inline dimid_text take_plain(struct splitter *splitter, bool *has_backslash)
 {
@@ -149,7 +154,7 @@ static inline dimid_text take_plain(struct splitter *splitter, bool *has_backsla
     for (;; mark++) {
         char c = text[*mark];
         if (c == dialect->separator || c == '\n' || c == dialect->line_end ||
-            (c == '\r' && text[*mark + 1] == '\n'))
+            (c == '\r' && text[*mark + 1] == '\n' && !keeps_cr(dialect)))
             break;
         if (c != '\\')
             continue;
@@ -185,6 +190,8 @@ static dimid_text read_plain(struct splitter *splitter, struct row *row)
     dimid_text cell = take_plain(splitter, &has_backslash);
     if (splitter->dialect.escapes == ESCAPES_AUTO && looks_quoted(cell))
         complain(row, "may be quoted: give --format csv if so, else --escapes on or off");
+    if (splitter->dialect.cr_may_be_text && splitter->text.data[splitter->at] == '\r')
+        complain(row, "ends in CR, unlike other lines: --escapes on keeps it, off drops it");
     if (!has_backslash)
         return cell;
     if (cell.size == 2 && cell.data[0] == '\\' && cell.data[1] == 'N')

@@ -8,8 +8,9 @@ struct dialect {
     char separator;
     char line_end; /* CR in a file that has no other, else LF, with or without a CR before it */
     bool has_quotes;
-    bool is_padded;   /* a space may follow each separator */
-    bool may_be_dump; /* like the output of INTO OUTFILE, it has no header */
+    bool is_padded;      /* a space may follow each separator */
+    bool may_be_dump;    /* like the output of INTO OUTFILE, it has no header */
+    bool cr_may_be_text; /* even before an LF, as MySQL escapes no CR */
     enum source_escapes escapes;
 };
 

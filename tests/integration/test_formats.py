@@ -166,6 +166,17 @@ def test_the_escapes_of_a_dump_need_no_option(w):
     assert names(w, "t.txt", dump, "--columns=id,name") == ["CORP\\tom", "a\tb\nc\0", None]
 
 
+def test_a_dump_loses_no_cr_at_the_end_of_a_line(w):
+    columns = "--columns=id,name"
+    dump = "1\ta\r\n2\tb\n3\t\\\\\r\n"
+    assert names(w, "t.txt", dump, columns, "--escapes=on") == ["a\r", "b", "\\\r"]
+    assert "field 2 ends in CR" in refusal(w, "t.txt", dump, columns)
+    assert names(w, "t.txt", dump, columns, "--escapes=off") == ["a", "b", "\\\\"]
+    for escapes in ("auto", "on"):
+        windows = "1\ta\r\n\n2\tb\r\n3\tc"
+        assert names(w, "t.txt", windows, columns, f"--escapes={escapes}") == ["a", "b", "c"]
+
+
 def test_what_is_ambiguous_names_its_option(w):
     text = "id\tprice\tday\n1\t1,234\t01/02/2027\n"
     assert "--decimal" in refusal(w, "a.tsv", text, "--date-order", "dmy")
@@ -243,6 +254,7 @@ def test_json_paths_reach_nested_values_and_keep_their_text(w):
 def test_malformed_json_lines_are_bad_rows(w):
     bad = ['{"id": 2', '{"id": 2}{"id": 3}', '{"id": 2,}', '{"id": NaN}', '{"id": 2, "ID": 3}']
     bad += ["[1]", '{"id": 2, "name": "\\x"}', '{"id": 2, "name": ' + "[" * 1000 + "]" * 1000 + "}"]
+    bad += ['{"id": 2\x01, "name": "x"}', '{"id": 2, "name": null\x1b}']
     file = w.write("a.jsonl", "\n".join(['{"id": 1, "name": "x"}', *bad]))
     summary = w.dimid("load", "t", file, "--rejects", "bad.csv", "--json").json()
     assert (summary["written"], summary["rejected"]) == (1, len(bad))
