@@ -131,7 +131,10 @@ void row_describe_key(const struct layout *layout, const struct entry *entry, st
                        take_key_cell(layout, i, &cells, &room, &value);
          i++) {
         buf_printf(out, "%s %s = ", i ? "," : " with", layout->columns[i].column->name);
-        value_format(&value, out);
+        if (value.kind == VALUE_TEXT)
+            buf_printable(out, value.text);
+        else
+            value_format(&value, out);
     }
 }
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 import pytest
 
 from harness.engines import follow_page
-from harness.loads import tsv
+from harness.loads import load, tsv
 
 USAGE, BAD_DATA = 64, 65
 FIELDS = "platform_name k n"
@@ -184,6 +184,13 @@ def test_a_file_that_is_no_part_is_not_overwritten(empty):
     file = empty.write("input.tsv", text)
     assert "not a part" in empty.dimid("load", "t", file, "--prepare", "-o", file, check=64).stderr
     assert file.read_text() == text
+
+
+def test_a_disagreement_shows_all_of_a_key_with_a_zero_byte(w):
+    w.sql("CREATE TABLE b (a VARBINARY(9), k INT, n INT, PRIMARY KEY (a, k))")
+    for n in (1, 2):
+        load(w, "b", tsv("a k n", [("x\0y", 7, n)]), "--prepare", "-o", f"part-{n}")
+    assert r"a = x\x00y, k = 7" in refusal(w, "part-1", "part-2")
 
 
 def test_parts_must_agree_on_a_replaced_value(w):
