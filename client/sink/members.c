@@ -39,7 +39,7 @@ static dimid_status member_decode(dimid_text bytes, const struct catalog *catalo
     text_split(&bytes, '\0', &name);
     for (size_t i = 0; i < catalog->dimension_count && bytes.size >= sizeof(uint64_t); i++) {
         *dimension = &catalog->dimensions[i];
-        if (text_equal(name, text_of((*dimension)->name))) {
+        if (strcmp(name.data, (*dimension)->name) == 0) {
             memcpy(&member->id, bytes.data, sizeof(uint64_t));
             member->id = be64toh(member->id);
             member->key =

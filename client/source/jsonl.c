@@ -125,7 +125,7 @@ static dimid_status refuse_unknown(const struct source *source, const struct jso
 static dimid_status read_line(struct jsonl_cursor *cursor, struct reader *reader, dimid_error *err)
 {
     struct json_walk *walk = &cursor->walk;
-    dimid_text line;
+    dimid_text line = {0};
     text_split(&cursor->rest, cursor->line_end, &line);
     line = text_trim(line);
     reader_start_record(reader, cursor->line++);
