@@ -177,6 +177,11 @@ def test_a_wrong_column_is_refused_before_any_task_runs(w, spark):
         dimid_spark.load(frame, "sums", id="day")
 
 
+def test_an_option_for_the_spelling_of_files_is_refused(spark):
+    with pytest.raises(dimid_spark.DimidError, match="`binary` describes a file"):
+        dimid_spark.load(spark.sql("SELECT 'cafe' b"), "v", id="day", binary="hex")
+
+
 def test_columns_that_are_not_the_frames_are_refused(w, spark):
     w.sql("CREATE TABLE v (a TEXT, b TEXT)")
     job = w.write("v.job", "[load]\ntable = v\nmode = insert\ncolumns = a, b\n")

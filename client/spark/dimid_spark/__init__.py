@@ -25,6 +25,7 @@ Option = str | int | bool | Sequence[str] | Mapping[str, str]
 """The value of a long option: True for a flag, a list to repeat it, a dict for COLUMN=FIELD."""
 
 _FOR_BOTH_STAGES = ("memory", "timeout", "temp_dir")
+_FOR_FILES = ("format", "separator", "encoding", "escapes", "null", "skip_lines", "binary")
 
 
 def load(
@@ -83,6 +84,8 @@ def _read_job(option: str, path: str | os.PathLike[str] | None) -> tuple[str, st
 def _words(options: Mapping[str, Option]) -> list[str]:
     words = []
     for name, value in options.items():
+        if name in _FOR_FILES:
+            raise DimidError(f"`{name}` describes a file: convert the frame's values in Spark", 64)
         option = "--" + name.replace("_", "-")
         if isinstance(value, bool):
             words += [option] if value else []
