@@ -11,7 +11,7 @@ enum {
 
 /* The keys of one request. */
 struct chunk {
-    const struct batch *batch;
+    const struct key_batch *batch;
     size_t first, count;
     struct buf bytes, sizes;
 };
@@ -56,7 +56,7 @@ static dimid_status fill_request(void *context, const struct link *link, Wire__R
     return DIMID_OK;
 }
 
-static dimid_status take_reply(struct batch *batch, const struct chunk *chunk,
+static dimid_status take_reply(struct key_batch *batch, const struct chunk *chunk,
                                const Wire__Reply *reply, dimid_error *err)
 {
     if (reply->n_ids != chunk->count)
@@ -67,7 +67,7 @@ static dimid_status take_reply(struct batch *batch, const struct chunk *chunk,
     for (size_t i = 0; i < reply->n_refusals; i++) {
         if (reply->refusals[i]->index >= chunk->count)
             return fail(err, DIMID_FAILED, "the daemon refused a key that it was not sent");
-        struct refusal refusal = {chunk->first + reply->refusals[i]->index,
+        struct bad_key refusal = {chunk->first + reply->refusals[i]->index,
                                   arena_copy(&batch->reasons, text_of(reply->refusals[i]->reason))};
         if (!refusal.reason)
             return fail_memory(err);
@@ -77,7 +77,7 @@ static dimid_status take_reply(struct batch *batch, const struct chunk *chunk,
     return buf_check(&batch->refusals, err);
 }
 
-dimid_status batch_ask(struct call *call, struct batch *batch, dimid_error *err)
+dimid_status key_batch_ask(struct call *call, struct key_batch *batch, dimid_error *err)
 {
     AUTO(chunk_free) struct chunk chunk = {.batch = batch};
     Wire__Request request = WIRE__REQUEST__INIT;
@@ -89,7 +89,7 @@ dimid_status batch_ask(struct call *call, struct batch *batch, dimid_error *err)
         TRY(call_ask(call, &request, fill_request, &chunk, &reply, err));
         if (chunk.first > 0 && reply->epoch != batch->epoch) {
             /* A flush has voided the earlier replies. */
-            batch_free(batch);
+            key_batch_free(batch);
             chunk.first = 0;
             continue;
         }
@@ -99,7 +99,7 @@ dimid_status batch_ask(struct call *call, struct batch *batch, dimid_error *err)
     return DIMID_OK;
 }
 
-void batch_free(struct batch *batch)
+void key_batch_free(struct key_batch *batch)
 {
     buf_free(&batch->refusals);
     arena_free(&batch->reasons);

@@ -81,30 +81,31 @@ MUST_CHECK dimid_status call_ask(struct call *call, Wire__Request *request, requ
 MUST_CHECK dimid_status greeting_accept(dimid_client *client, const Wire__Greeting *greeting,
                                         dimid_error *err);
 
-struct refusal {
+struct bad_key {
     size_t index;
     const char *reason;
 };
 
 /* batch.c: keys on their way to the daemon. */
-struct batch {
+struct key_batch {
     Wire__Verb verb;
     const struct dimension *dimension;
     const dimid_text *keys;
     size_t count;
     uint64_t *ids;
 
-    struct buf refusals; /* of struct refusal, by index */
+    struct buf refusals; /* of struct bad_key, by index */
     struct arena reasons;
     uint64_t epoch;    /* of every one of the ids */
     uint64_t asked_at; /* when the last request left */
 };
 
 /* Asks at least once, so that a batch without keys still learns the epoch. */
-MUST_CHECK dimid_status batch_ask(struct call *call, struct batch *batch, dimid_error *err);
-void batch_free(struct batch *batch);
+MUST_CHECK dimid_status key_batch_ask(struct call *call, struct key_batch *batch, dimid_error *err);
+void key_batch_free(struct key_batch *batch);
 
-/* merge.c: tries a batch of one key on the daemon's cache. False if it still needs batch_ask. */
-bool merge_peek(struct call *call, struct batch *batch);
+/* merge.c: tries a batch of one key on the daemon's cache. False if it still needs key_batch_ask.
+ */
+bool merge_peek(struct call *call, struct key_batch *batch);
 void merger_init(struct merger *merger);
 void merger_destroy(struct merger *merger);

@@ -8,16 +8,16 @@
 
 #include "common/clock.h"
 
-static dimid_status ask(struct call *call, struct batch *batch, dimid_error *err)
+static dimid_status ask(struct call *call, struct key_batch *batch, dimid_error *err)
 {
     bool has_company = atomic_fetch_add(&call->client->callers, 1) > 0;
     bool is_answered = batch->count == 1 && has_company && merge_peek(call, batch);
-    dimid_status status = is_answered ? DIMID_OK : batch_ask(call, batch, err);
+    dimid_status status = is_answered ? DIMID_OK : key_batch_ask(call, batch, err);
     atomic_fetch_sub(&call->client->callers, 1);
     return status;
 }
 
-static void remember(dimid_client *client, const struct batch *answered)
+static void remember(dimid_client *client, const struct key_batch *answered)
 {
     pthread_mutex_lock(&client->lock);
     if (client->epoch != answered->epoch) {
@@ -34,7 +34,7 @@ static void remember(dimid_client *client, const struct batch *answered)
 }
 
 /* Asks for the `missing` keys whose id is 0. */
-static dimid_status ask_missing(struct call *call, struct batch *batch, size_t missing,
+static dimid_status ask_missing(struct call *call, struct key_batch *batch, size_t missing,
                                 dimid_error *err)
 {
     AUTO(arena_free) struct arena arena = {0};
@@ -43,7 +43,7 @@ static dimid_status ask_missing(struct call *call, struct batch *batch, size_t m
     uint64_t *ids = ARENA_NEW(&arena, uint64_t, missing);
     if (!keys || !places || !ids)
         return fail_memory(err);
-    AUTO(batch_free) struct batch rest = {batch->verb, batch->dimension, keys, 0, ids};
+    AUTO(key_batch_free) struct key_batch rest = {batch->verb, batch->dimension, keys, 0, ids};
     for (size_t i = 0; i < batch->count; i++) {
         if (!batch->ids[i]) {
             places[rest.count] = i;
@@ -55,18 +55,18 @@ static dimid_status ask_missing(struct call *call, struct batch *batch, size_t m
 
     for (size_t i = 0; i < missing; i++)
         batch->ids[places[i]] = ids[i];
-    struct refusal *refusals = BUF_ITEMS(&rest.refusals, struct refusal);
-    for (size_t i = 0; i < BUF_COUNT(&rest.refusals, struct refusal); i++)
+    struct bad_key *refusals = BUF_ITEMS(&rest.refusals, struct bad_key);
+    for (size_t i = 0; i < BUF_COUNT(&rest.refusals, struct bad_key); i++)
         refusals[i].index = places[refusals[i].index];
-    batch_free(batch);
+    key_batch_free(batch);
     batch->refusals = rest.refusals;
     batch->reasons = rest.reasons;
     batch->epoch = rest.epoch;
-    rest = (struct batch){0};
+    rest = (struct key_batch){0};
     return DIMID_OK;
 }
 
-static dimid_status ask_through_cache(struct call *call, struct batch *batch, dimid_error *err)
+static dimid_status ask_through_cache(struct call *call, struct key_batch *batch, dimid_error *err)
 {
     dimid_client *client = call->client;
     for (;;) {
@@ -78,7 +78,7 @@ static dimid_status ask_through_cache(struct call *call, struct batch *batch, di
         pthread_mutex_unlock(&client->lock);
 
         if (missing == 0 && clock_ms() < lease_end) {
-            batch_free(batch);
+            key_batch_free(batch);
             return DIMID_OK;
         }
         TRY(ask_missing(call, batch, missing, err));
@@ -87,8 +87,8 @@ static dimid_status ask_through_cache(struct call *call, struct batch *batch, di
     }
 }
 
-static dimid_status find_ids(dimid_client *client, struct batch *batch, dimid_bad_key_fn *bad_key,
-                             void *context, dimid_error *err)
+static dimid_status find_ids(dimid_client *client, struct key_batch *batch,
+                             dimid_bad_key_fn *bad_key, void *context, dimid_error *err)
 {
     if (batch->count == 0)
         return DIMID_OK;
@@ -99,11 +99,11 @@ static dimid_status find_ids(dimid_client *client, struct batch *batch, dimid_ba
         client->cache ? ask_through_cache(&call, batch, err) : ask(&call, batch, err);
     call_end(&call);
 
-    const struct refusal *refusals = BUF_ITEMS(&batch->refusals, struct refusal);
-    size_t count = bad_key ? BUF_COUNT(&batch->refusals, struct refusal) : 0;
+    const struct bad_key *refusals = BUF_ITEMS(&batch->refusals, struct bad_key);
+    size_t count = bad_key ? BUF_COUNT(&batch->refusals, struct bad_key) : 0;
     for (size_t i = 0; status == DIMID_OK && i < count; i++)
         status = bad_key(context, refusals[i].index, refusals[i].reason, err);
-    batch_free(batch);
+    key_batch_free(batch);
     return status;
 }
 
@@ -111,7 +111,7 @@ dimid_status resolver_resolve(dimid_client *client, const struct dimension *dime
                               const dimid_text *keys, size_t count, uint64_t *ids,
                               dimid_bad_key_fn *bad_key, void *context, dimid_error *err)
 {
-    struct batch batch = {WIRE__VERB__VERB_RESOLVE, dimension, keys, count, ids};
+    struct key_batch batch = {WIRE__VERB__VERB_RESOLVE, dimension, keys, count, ids};
     return find_ids(client, &batch, bad_key, context, err);
 }
 
@@ -119,7 +119,7 @@ dimid_status resolver_lookup(dimid_client *client, const struct dimension *dimen
                              const dimid_text *keys, size_t count, uint64_t *ids,
                              dimid_bad_key_fn *bad_key, void *context, dimid_error *err)
 {
-    struct batch batch = {WIRE__VERB__VERB_LOOKUP, dimension, keys, count, ids};
+    struct key_batch batch = {WIRE__VERB__VERB_LOOKUP, dimension, keys, count, ids};
     return find_ids(client, &batch, bad_key, context, err);
 }
 
@@ -168,7 +168,7 @@ static dimid_status find_batch(dimid_client *client, Wire__Verb verb, const dimi
                                uint64_t *ids, dimid_error *err)
 {
     AUTO(buf_free) struct buf room = {0};
-    struct batch batch = {.verb = verb, .count = given->key_count};
+    struct key_batch batch = {.verb = verb, .count = given->key_count};
     batch.ids = ids;
     TRY(resolver_dimension(client, given->dimension, &batch.dimension, err));
     TRY(check_part_count(batch.dimension, given->part_count, err));

@@ -22,7 +22,7 @@ enum {
 
 /* Lives on its thread's stack, so nobody touches it once `is_back` is set. */
 struct rider {
-    struct batch *batch;
+    struct key_batch *batch;
     atomic_bool is_back;
 };
 
@@ -52,12 +52,13 @@ static void ask_for_all(const struct call *own, const struct trip *trip)
         keys[i] = trip->riders[i]->batch->keys[0];
 
     const struct dimension *dimension = trip->riders[0]->batch->dimension;
-    AUTO(batch_free) struct batch all = {WIRE__VERB__VERB_PEEK, dimension, keys, trip->count, ids};
+    AUTO(key_batch_free)
+    struct key_batch all = {WIRE__VERB__VERB_PEEK, dimension, keys, trip->count, ids};
     AUTO(call_end) struct call call = {own->client, .deadline = own->deadline, .once = true};
     dimid_error ignored;
-    bool is_answered = batch_ask(&call, &all, &ignored) == DIMID_OK;
+    bool is_answered = key_batch_ask(&call, &all, &ignored) == DIMID_OK;
     for (size_t i = 0; i < trip->count; i++) {
-        struct batch *batch = trip->riders[i]->batch;
+        struct key_batch *batch = trip->riders[i]->batch;
         batch->ids[0] = is_answered ? ids[i] : 0;
         batch->epoch = all.epoch;
         batch->asked_at = all.asked_at;
@@ -104,7 +105,7 @@ static void ride(struct merger *merger, struct rider *self)
         syscall(SYS_futex, &merger->returns, FUTEX_WAIT_BITSET_PRIVATE, returns, NULL, NULL, bell);
 }
 
-bool merge_peek(struct call *call, struct batch *batch)
+bool merge_peek(struct call *call, struct key_batch *batch)
 {
     struct merger *merger = &call->client->mergers[client_number(call->client, batch->dimension)];
     struct rider self = {batch, false};

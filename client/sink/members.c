@@ -17,7 +17,7 @@ struct member {
 };
 
 /* Members of one dimension, in the order of their ids. An id repeats for each of its spellings. */
-struct batch {
+struct member_batch {
     const struct dimension *dimension;
     struct member members[BATCH_SIZE];
     size_t count;
@@ -86,7 +86,7 @@ static dimid_status has_key(struct db *db, const struct dimension *dimension,
     return DIMID_OK;
 }
 
-static dimid_status verify_batch(struct db *db, struct load *load, const struct batch *batch,
+static dimid_status verify_batch(struct db *db, struct load *load, const struct member_batch *batch,
                                  dimid_error *err)
 {
     const struct dimension *dimension = batch->dimension;
@@ -117,7 +117,7 @@ static dimid_status verify_batch(struct db *db, struct load *load, const struct 
     return DIMID_OK;
 }
 
-static void batch_clear(struct batch *batch)
+static void batch_clear(struct member_batch *batch)
 {
     arena_free(&batch->keys);
     batch->count = 0;
@@ -126,7 +126,7 @@ static void batch_clear(struct batch *batch)
 dimid_status members_verify(struct db *db, struct load *load, dimid_error *err)
 {
     AUTO(spool_reader_free) struct spool_reader reader = spool_read(load->members);
-    AUTO(batch_clear) struct batch batch = {0};
+    AUTO(batch_clear) struct member_batch batch = {0};
     for (;;) {
         struct entry entry;
         const struct dimension *dimension = NULL;

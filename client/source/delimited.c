@@ -4,7 +4,7 @@
 
 /* Takes lines for as long as their only marks are the right number of separators and a line end,
  * which is nearly always. Whatever else a line may hold is left to take_row. */
-static void take_simple_lines(const struct layout *layout, struct splitter *splitter,
+static void take_simple_lines(const struct file_layout *layout, struct splitter *splitter,
                               struct reader *reader)
 {
     const char *text = splitter->text.data;
@@ -60,7 +60,8 @@ static const char *width_advice(const struct dialect *dialect, dimid_text line)
                                               : "";
 }
 
-static void check_row(const struct layout *layout, const struct row *row, struct reader *reader)
+static void check_row(const struct file_layout *layout, const struct row *row,
+                      struct reader *reader)
 {
     if (row->problem)
         reader_set_problem(reader, "field %zu %s", row->problem_cell + 1, row->problem);
@@ -79,7 +80,7 @@ static void check_row(const struct layout *layout, const struct row *row, struct
     }
 }
 
-static void take_row(const struct layout *layout, const struct row *row, struct reader *reader)
+static void take_row(const struct file_layout *layout, const struct row *row, struct reader *reader)
 {
     reader_start_record(reader, row->line);
     check_row(layout, row, reader);
@@ -98,7 +99,7 @@ static void take_row(const struct layout *layout, const struct row *row, struct 
     reader->count++;
 }
 
-dimid_status delimited_read(const struct layout *layout, struct splitter *splitter,
+dimid_status delimited_read(const struct file_layout *layout, struct splitter *splitter,
                             struct reader *reader, dimid_error *err)
 {
     size_t wanted = reader->source->request.wanted.count;

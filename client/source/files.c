@@ -26,7 +26,7 @@ struct files {
     struct file_list list;
     size_t next;
     struct stream *stream; /* NULL between files */
-    struct layout *layout;
+    struct file_layout *layout;
     struct buf rest; /* read, but in no chunk yet */
     uint64_t line;   /* the number of its first line */
     struct buf marks;
@@ -35,7 +35,7 @@ struct files {
 };
 
 struct chunk {
-    const struct layout *layout; /* NULL after the last one */
+    const struct file_layout *layout; /* NULL after the last one */
     struct buf text;
     uint64_t line;
     struct splitter splitter;
@@ -154,7 +154,7 @@ static dimid_status read_start(struct source *source, size_t size, dimid_text *s
 static dimid_status read_preamble(struct source *source, dimid_error *err)
 {
     struct files *files = source->state;
-    struct layout *layout = files->layout;
+    struct file_layout *layout = files->layout;
     bool is_json = layout->format == FORMAT_JSONL;
     dimid_text start;
     TRY(read_start(source, is_json && !source->has ? JSON_SAMPLE_SIZE : CHUNK_SIZE, &start, err));
@@ -178,10 +178,10 @@ static dimid_status open_next_file(struct source *source, dimid_error *err)
     struct files *files = source->state;
     const struct source_options *options = source->request.options;
     const char *path = files->list.paths.items[files->next++];
-    struct layout *layout = ARENA_NEW(&source->arena, struct layout, 1);
+    struct file_layout *layout = ARENA_NEW(&source->arena, struct file_layout, 1);
     if (!layout)
         return fail_memory(err);
-    *layout = (struct layout){
+    *layout = (struct file_layout){
         .input = strcmp(path, STANDARD_INPUT) == 0 ? "standard input" : path,
         .format = options->format == FORMAT_AUTO ? format_of_name(path) : options->format,
         .dialect = {.line_end = '\n', .escapes = ESCAPES_OFF},
@@ -226,7 +226,7 @@ static dimid_status cut_chunk(struct source *source, struct chunk *chunk, dimid_
     return buf_check(&files->rest, err);
 }
 
-static dimid_status name_the_file(const struct layout *layout, dimid_error *err)
+static dimid_status name_the_file(const struct file_layout *layout, dimid_error *err)
 {
     return layout ? error_context(err, "%s", layout->input) : err->status;
 }
@@ -244,7 +244,7 @@ static dimid_status take_chunk(struct source *source, struct chunk *chunk, dimid
         *err = files->failure;
     pthread_mutex_unlock(&files->lock);
 
-    const struct layout *layout = chunk->layout;
+    const struct file_layout *layout = chunk->layout;
     if (status != DIMID_OK || !layout)
         return status;
     if (layout->format == FORMAT_JSONL)
@@ -260,7 +260,7 @@ static dimid_status files_read(struct reader *reader, dimid_error *err)
     while (reader->count == 0) {
         if (!splitter_has_more(&chunk->splitter) && !jsonl_has_more(&chunk->json))
             TRY(take_chunk(reader->source, chunk, err));
-        const struct layout *layout = chunk->layout;
+        const struct file_layout *layout = chunk->layout;
         if (!layout)
             break;
         reader->input = layout->input;

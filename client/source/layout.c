@@ -17,7 +17,7 @@ enum {
 
 struct search {
     struct source *source;
-    const struct layout *layout;
+    const struct file_layout *layout;
     dimid_text text;
     uint64_t first_line;
     struct splitter splitter;
@@ -272,7 +272,7 @@ static bool repeats_columns(const struct names *columns, const struct row *row)
     return matches >= 2;
 }
 
-static dimid_status name_column(struct source *source, struct layout *layout, size_t column,
+static dimid_status name_column(struct source *source, struct file_layout *layout, size_t column,
                                 const char *name, bool *has, dimid_error *err)
 {
     size_t *field = &layout->fields[column];
@@ -292,8 +292,8 @@ static dimid_status name_column(struct source *source, struct layout *layout, si
     return DIMID_OK;
 }
 
-static const char *header_name(const struct layout *layout, const struct row *header, size_t column,
-                               char copy[MAX_NAME_SIZE + 1])
+static const char *header_name(const struct file_layout *layout, const struct row *header,
+                               size_t column, char copy[MAX_NAME_SIZE + 1])
 {
     const char *name = name_of(header->cells[column], copy);
     return name + (layout->is_rejects && *name == '\'');
@@ -301,7 +301,7 @@ static const char *header_name(const struct layout *layout, const struct row *he
 
 /* Takes the names from `header`, or if that is NULL from --columns. */
 static dimid_status name_columns(struct source *source, const struct row *header,
-                                 struct layout *layout, dimid_error *err)
+                                 struct file_layout *layout, dimid_error *err)
 {
     const struct names *columns = &source->request.options->columns;
     char copy[MAX_NAME_SIZE + 1];
@@ -325,7 +325,7 @@ static dimid_status name_columns(struct source *source, const struct row *header
 }
 
 dimid_status layout_find(struct source *source, dimid_text start, uint64_t line,
-                         struct layout *layout, struct preamble *preamble, dimid_error *err)
+                         struct file_layout *layout, struct preamble *preamble, dimid_error *err)
 {
     AUTO(search_free) struct search search = {source, layout, start, line};
     TRY(choose_dialect(&search, err));

@@ -8,7 +8,7 @@
 #define NAMELESS (NO_NAME - 1)
 
 /* Read-only once the file's first chunk is cut, and kept as long as the source. */
-struct layout {
+struct file_layout {
     const char *input;
     enum source_format format;
     struct dialect dialect;
@@ -27,9 +27,9 @@ struct preamble {
 /* Completes a layout that has its `input`, `format`, `is_rejects` and line end, from the first
  * lines of a file, which must be fit for splitter_start. The first of them is number `line`. */
 MUST_CHECK dimid_status layout_find(struct source *source, dimid_text start, uint64_t line,
-                                    struct layout *layout, struct preamble *preamble,
+                                    struct file_layout *layout, struct preamble *preamble,
                                     dimid_error *err);
 
 /* Moves records from `splitter` to the reader's batch, until one is empty or the other full. */
-MUST_CHECK dimid_status delimited_read(const struct layout *layout, struct splitter *splitter,
+MUST_CHECK dimid_status delimited_read(const struct file_layout *layout, struct splitter *splitter,
                                        struct reader *reader, dimid_error *err);

@@ -62,11 +62,12 @@ static bool can_bind_arrays(const struct db *db)
 #endif
 }
 
-dimid_status batch_open(struct batch *batch, struct session *session, const struct layout *layout,
-                        const struct insertion *insertion, dimid_error *err)
+dimid_status batch_open(struct row_batch *batch, struct session *session,
+                        const struct layout *layout, const struct insertion *insertion,
+                        dimid_error *err)
 {
-    *batch = (struct batch){session, layout, insertion,
-                            !session->refuses_arrays && can_bind_arrays(&session->db)};
+    *batch = (struct row_batch){session, layout, insertion,
+                                !session->refuses_arrays && can_bind_arrays(&session->db)};
     struct arena *arena = &batch->arena;
     size_t width = batch->width = layout->count + (insertion->position_column != NULL);
     size_t rows = batch->capacity = batch_step(
@@ -93,7 +94,7 @@ dimid_status batch_open(struct batch *batch, struct session *session, const stru
     return DIMID_OK;
 }
 
-void batch_close(struct batch *batch)
+void batch_close(struct row_batch *batch)
 {
     for (size_t i = 0; i < BATCH_POWERS; i++)
         if (batch->statements[i])
@@ -102,7 +103,7 @@ void batch_close(struct batch *batch)
     arena_free(&batch->arena);
 }
 
-size_t batch_row_size(const struct batch *batch, const struct value *values)
+size_t batch_row_size(const struct row_batch *batch, const struct value *values)
 {
     size_t size = batch->width * CELL_OVERHEAD;
     for (size_t i = 0; i < batch->layout->count; i++)
@@ -110,7 +111,7 @@ size_t batch_row_size(const struct batch *batch, const struct value *values)
     return size;
 }
 
-dimid_status batch_add(struct batch *batch, const struct value *values, uint64_t position,
+dimid_status batch_add(struct row_batch *batch, const struct value *values, uint64_t position,
                        dimid_error *err)
 {
     size_t row = batch->count++;
@@ -140,7 +141,7 @@ dimid_status batch_add(struct batch *batch, const struct value *values, uint64_t
     return DIMID_OK;
 }
 
-void batch_clear(struct batch *batch)
+void batch_clear(struct row_batch *batch)
 {
     arena_free(&batch->texts);
     batch->count = 0;
@@ -152,12 +153,12 @@ static int log2_floor(size_t number)
     return 63 - __builtin_clzll(number);
 }
 
-size_t batch_step(const struct batch *batch, size_t count)
+size_t batch_step(const struct row_batch *batch, size_t count)
 {
     return batch->binds_arrays ? count : (size_t)1 << log2_floor(count);
 }
 
-static dimid_status prepare(struct batch *batch, size_t rows, MYSQL_STMT **statement,
+static dimid_status prepare(struct row_batch *batch, size_t rows, MYSQL_STMT **statement,
                             dimid_error *err)
 {
     const struct insertion *insertion = batch->insertion;
@@ -182,7 +183,7 @@ static dimid_status prepare(struct batch *batch, size_t rows, MYSQL_STMT **state
                : DIMID_OK;
 }
 
-static void bind_arrays(struct batch *batch, MYSQL_STMT *statement, size_t first, size_t count)
+static void bind_arrays(struct row_batch *batch, MYSQL_STMT *statement, size_t first, size_t count)
 {
 #ifdef MARIADB_PACKAGE_VERSION
     for (size_t i = 0; i < batch->width; i++) {
@@ -200,7 +201,7 @@ static void bind_arrays(struct batch *batch, MYSQL_STMT *statement, size_t first
 #endif
 }
 
-static void bind_rows(struct batch *batch, size_t first, size_t count)
+static void bind_rows(struct row_batch *batch, size_t first, size_t count)
 {
     MYSQL_BIND *bind = batch->binds;
     for (size_t row = first; row < first + count; row++) {
@@ -216,7 +217,7 @@ static void bind_rows(struct batch *batch, size_t first, size_t count)
     }
 }
 
-dimid_status batch_send(struct batch *batch, size_t first, size_t count, unsigned *code,
+dimid_status batch_send(struct row_batch *batch, size_t first, size_t count, unsigned *code,
                         dimid_error *err)
 {
     size_t listed = batch->binds_arrays ? 1 : count;

@@ -10,7 +10,7 @@ enum {
     BATCH_POWERS = 11
 };
 
-struct batch {
+struct row_batch {
     struct session *session;
     const struct layout *layout;
     const struct insertion *insertion;
@@ -29,22 +29,22 @@ struct batch {
 };
 
 /* Close it even if this fails. */
-MUST_CHECK dimid_status batch_open(struct batch *batch, struct session *session,
+MUST_CHECK dimid_status batch_open(struct row_batch *batch, struct session *session,
                                    const struct layout *layout, const struct insertion *insertion,
                                    dimid_error *err);
-void batch_close(struct batch *batch);
+void batch_close(struct row_batch *batch);
 
 /* What a row adds to `bytes`. */
-size_t batch_row_size(const struct batch *batch, const struct value *values);
+size_t batch_row_size(const struct row_batch *batch, const struct value *values);
 
 /* Copies a row in. There must be room, and each integer must fit its column. */
-MUST_CHECK dimid_status batch_add(struct batch *batch, const struct value *values,
+MUST_CHECK dimid_status batch_add(struct row_batch *batch, const struct value *values,
                                   uint64_t position, dimid_error *err);
-void batch_clear(struct batch *batch);
+void batch_clear(struct row_batch *batch);
 
 /* The most rows, up to `count`, that one statement can take. */
-size_t batch_step(const struct batch *batch, size_t count);
+size_t batch_step(const struct row_batch *batch, size_t count);
 
 /* Inserts as many rows as batch_step allows: all or none. `code` is the server's error number. */
-MUST_CHECK dimid_status batch_send(struct batch *batch, size_t first, size_t count, unsigned *code,
-                                   dimid_error *err);
+MUST_CHECK dimid_status batch_send(struct row_batch *batch, size_t first, size_t count,
+                                   unsigned *code, dimid_error *err);

@@ -11,7 +11,7 @@ enum {
 /* A batch on its way from the feed. It ends early at a row that cannot be sent. */
 struct parcel {
     struct feed_cursor *cursor;
-    struct batch batch;
+    struct row_batch batch;
     dimid_error unsendable;
     uint64_t unsendable_at;
     dimid_status status; /* of a fill on another thread */
@@ -40,7 +40,7 @@ dimid_status refuse_row(struct feed *feed, uint64_t position, dimid_error *err)
     return feed_refuse(feed, position, err->message, err);
 }
 
-static dimid_status send_batch(struct batch *batch, struct feed *feed, bool *stopped,
+static dimid_status send_batch(struct row_batch *batch, struct feed *feed, bool *stopped,
                                dimid_error *err)
 {
     uint64_t *stopped_at = batch->insertion->stopped_at;
@@ -66,7 +66,7 @@ static dimid_status send_batch(struct batch *batch, struct feed *feed, bool *sto
 }
 
 /* What the wire cannot carry never reaches the server to be refused there. */
-static bool is_sendable(const struct batch *batch, const struct value *values, size_t size,
+static bool is_sendable(const struct row_batch *batch, const struct value *values, size_t size,
                         dimid_error *why)
 {
     for (size_t i = 0; i < batch->layout->count; i++) {
@@ -86,7 +86,7 @@ static bool is_sendable(const struct batch *batch, const struct value *values, s
 
 static dimid_status fill(struct parcel *parcel, dimid_error *err)
 {
-    struct batch *batch = &parcel->batch;
+    struct row_batch *batch = &parcel->batch;
     struct feed_cursor *row = parcel->cursor;
     size_t most_bytes = size_min(BATCH_BYTES, batch->session->max_packet / 2);
     parcel->unsendable.status = DIMID_OK;
