@@ -21,8 +21,12 @@ static inline void bytes_load(const char *bytes, size_t size, uint64_t words[2])
 
 static inline bool bytes_equal(const char *a, const char *b, size_t size)
 {
-    if (size < 4 || size > 16)
+    if (size < 4 || size > 64)
         return size == 0 || memcmp(a, b, size) == 0;
+    if (size > 32)
+        return memcmp(a, b, 32) == 0 && memcmp(a + size - 32, b + size - 32, 32) == 0;
+    if (size > 16)
+        return memcmp(a, b, 16) == 0 && memcmp(a + size - 16, b + size - 16, 16) == 0;
     uint64_t left[2];
     uint64_t right[2];
     bytes_load(a, size, left);

@@ -44,7 +44,7 @@ static inline dimid_text text_trim(dimid_text text)
 /* NULL, empty or all white space. */
 static inline bool text_is_blank(dimid_text text)
 {
-    return text_trim(text).size == 0;
+    return text.size == 0 || (char_is_space(text.data[0]) && text_trim(text).size == 0);
 }
 
 /* Takes what precedes the first `separator` off `rest`, whose data is NULL after the last piece.

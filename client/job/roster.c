@@ -138,10 +138,9 @@ static inline uint32_t abbreviate(const struct spellings *spellings, const struc
     return (uint32_t)hash & ~BY_BYTES;
 }
 
-static inline dimid_status find_spelling(struct spellings *spellings, const struct group *group,
-                                         const dimid_text *fields, uint32_t hash,
-                                         const struct brief *briefs, struct item **item,
-                                         dimid_error *err)
+static dimid_status find_spelling(struct spellings *spellings, const struct group *group,
+                                  const dimid_text *fields, uint32_t hash,
+                                  const struct brief *briefs, struct item **item, dimid_error *err)
 {
     dimid_text key = {(const char *)briefs, group->field_count * sizeof(*briefs)};
     if (hash == BY_BYTES) {
@@ -175,8 +174,12 @@ dimid_status spellings_find(struct spellings *spellings, const dimid_text *const
     for (size_t i = 0; i < count && known->item_count > MAX_SPARE_SLOTS; i++)
         map_prefetch_item(known, hashes[i], sizeof(struct item) + width * sizeof(*briefs) + 1);
     for (size_t i = 0; i < count; i++) {
-        struct item *item = NULL;
-        TRY(find_spelling(spellings, group, events[i], hashes[i], briefs + i * width, &item, err));
+        /* Nearly all are brief and known, and are spared the call. */
+        dimid_text key = {(const char *)(briefs + i * width), width * sizeof(*briefs)};
+        struct item *item = hashes[i] == BY_BYTES ? NULL : map_find(known, hashes[i], key);
+        if (!item)
+            TRY(find_spelling(spellings, group, events[i], hashes[i], briefs + i * width, &item,
+                              err));
         members[i] = ((const struct spelling *)item_value(item))->member;
     }
     return DIMID_OK;

@@ -57,11 +57,30 @@ static void a_memo_notices_any_byte_of_any_part(void **state)
     }
 }
 
+static void short_runs_are_copied_whole_and_differ_in_any_byte(void **state)
+{
+    (void)state;
+    char bytes[80];
+    for (size_t i = 0; i < sizeof(bytes); i++)
+        bytes[i] = (char)(i + 1);
+    for (size_t size = 0; size < sizeof(bytes); size++) {
+        char copy[sizeof(bytes)] = {0};
+        assert_int_equal(*bytes_copy(copy, bytes, size), 0);
+        assert_true(memcmp(copy, bytes, size) == 0 && bytes_equal(copy, bytes, size));
+        for (size_t at = 0; at < size; at++) {
+            copy[at] = 0;
+            assert_false(bytes_equal(copy, bytes, size));
+            copy[at] = bytes[at];
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(integers_come_back_and_sort_by_their_bytes),
         cmocka_unit_test(a_memo_notices_any_byte_of_any_part),
+        cmocka_unit_test(short_runs_are_copied_whole_and_differ_in_any_byte),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
