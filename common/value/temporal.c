@@ -90,6 +90,12 @@ static void append_day(struct buf *out, int32_t day)
     buf_append(out, text, DAY_TEXT_SIZE);
 }
 
+/* With its point. */
+static size_t fraction_size(int scale)
+{
+    return scale > 0 ? 1 + size_min((size_t)scale, 6) : 0;
+}
+
 static void append_clock(struct buf *out, int64_t micros, int scale)
 {
     /* Each place starts as the highest digit that it can hold. */
@@ -104,7 +110,7 @@ static void append_clock(struct buf *out, int64_t micros, int scale)
         }
     }
     size_t start = text[0] == '0';
-    size_t end = strlen("999:59:59") + (scale > 0 ? 1 + size_min((size_t)scale, 6) : 0);
+    size_t end = strlen("999:59:59") + fraction_size(scale);
     buf_append(out, text + start, end - start);
 }
 
@@ -124,6 +130,26 @@ static bool read_iso_date(dimid_text input, struct date *date)
     }
     *date = (struct date){digits / 10000, digits / 100 % 100, digits % 100};
     return date_is_valid(*date);
+}
+
+/* The same for YYYY-MM-DD HH:MM:SS. */
+static bool read_iso_moment(dimid_text input, struct moment *moment)
+{
+    static const char highest[] = " 29:59:59";
+    struct date date;
+    if (input.size != DAY_TEXT_SIZE + strlen(highest) ||
+        !read_iso_date((dimid_text){input.data, DAY_TEXT_SIZE}, &date))
+        return false;
+    int64_t seconds = 0;
+    for (size_t i = 0; highest[i]; i++) {
+        char c = input.data[DAY_TEXT_SIZE + i];
+        if (i % 3 == 0 ? c != highest[i] : c < '0' || c > highest[i])
+            return false;
+        if (i % 3)
+            seconds = seconds * (highest[i] - '0' + 1) + (c - '0');
+    }
+    *moment = (struct moment){day_of_date(date), {seconds * MICROS_PER_SECOND}};
+    return seconds < SECONDS_PER_DAY;
 }
 
 dimid_status value_parse_day(dimid_text input, const struct value_style *style, int32_t *day,
@@ -162,8 +188,11 @@ dimid_status parse_date(const struct parse *parse, dimid_error *err)
 dimid_status parse_datetime(const struct parse *parse, dimid_error *err)
 {
     struct moment moment;
-    TRY(moment_read(parse->input, parse->style->date_order, &moment, err));
-    TRY(fit_fraction(parse, &moment.time, err));
+    bool is_iso = read_iso_moment(parse->input, &moment);
+    if (!is_iso) {
+        TRY(moment_read(parse->input, parse->style->date_order, &moment, err));
+        TRY(fit_fraction(parse, &moment.time, err));
+    }
     int64_t micros = 0;
     if (parse->column->type == COLUMN_TIMESTAMP) {
         TRY(instant_of(parse, &moment, &micros, err));
@@ -174,6 +203,11 @@ dimid_status parse_datetime(const struct parse *parse, dimid_error *err)
                           "2038-01-19 03:14:07 UTC");
     } else {
         micros = wall_of(&moment, parse->style->zone);
+    }
+    if (is_iso && micros == micros_of(&moment)) {
+        buf_append(parse->scratch, parse->input.data, parse->input.size);
+        buf_append(parse->scratch, ".000000", fraction_size(parse->column->scale));
+        return parse_yield_scratch(parse, err);
     }
     int32_t day = 0;
     TRY(day_of_micros(parse->input, micros, &day, err));

@@ -187,6 +187,33 @@ static void instants_and_wall_times_follow_the_warehouse_zone(void **state)
     zone_close(zone);
 }
 
+static void the_usual_spelling_of_a_time_reads_like_any_other(void **state)
+{
+    (void)state;
+    g_autoptr(GRand) chance = g_rand_new_with_seed(4);
+    struct zone *zone = NULL;
+    dimid_error err;
+    assert_int_equal(zone_open("Europe/London", &zone, &err), DIMID_OK);
+    const struct value_style london = {.zone = zone};
+    AUTO(buf_free) struct buf scratch = {0};
+    for (int round = 0; round < 20000; round++) {
+        char text[] = "2027-03-28T10:30:59";
+        for (int change = 0; change < 3; change++) {
+            char *digit = &text[g_rand_int_range(chance, 0, (int)strlen(text))];
+            *digit = (char)(g_ascii_isdigit(*digit) ? g_rand_int_range(chance, '0', ':') : *digit);
+        }
+        const struct column *column = round % 2 ? &stamp : &wall;
+        struct value value;
+        bool is_read =
+            value_parse(column, text_of(text), &london, &scratch, &value, &err) == DIMID_OK;
+        g_autofree char *expected =
+            is_read ? g_strndup(value.text.data, value.text.size) : g_strdup("!");
+        text[DAY_TEXT_SIZE] = ' ';
+        EXPECT(column, &london, text, expected);
+    }
+    zone_close(zone);
+}
+
 static void text_must_fit_as_it_is(void **state)
 {
     (void)state;
@@ -276,6 +303,7 @@ int main(void)
         cmocka_unit_test(nothing_is_rounded_unless_allowed),
         cmocka_unit_test(usual_spellings_give_the_same_date),
         cmocka_unit_test(instants_and_wall_times_follow_the_warehouse_zone),
+        cmocka_unit_test(the_usual_spelling_of_a_time_reads_like_any_other),
         cmocka_unit_test(text_must_fit_as_it_is),
         cmocka_unit_test(bytes_are_taken_as_they_are_spelled),
         cmocka_unit_test(members_come_out_as_declared),
