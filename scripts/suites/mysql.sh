@@ -5,7 +5,7 @@ source scripts/lib.sh
 prefix=$(mysql_env)
 
 # The library gets a folder to itself, or conda's OpenSSL and libstdc++ would shadow the system's.
-library=$PWD/build-mysql/mysqlclient
+library=$prefix/mysqlclient
 mkdir -p "$library"
 cp -au "$prefix"/lib/libmysqlclient.so* "$library"
 sed "s|^libdir=.*|libdir=$library|" "$prefix/lib/pkgconfig/mysqlclient.pc" >"$library/mysqlclient.pc"
