@@ -267,8 +267,10 @@ def test_an_id_that_went_stale_during_a_load_is_never_committed(w, damage):
     _ = w.daemon
     holder = hold(w, "INSERT INTO dimid_loads VALUES ('a', '', '', '', 0, NOW())")
     loader = w.spawn("load", "stats_user", "--id=a", stdin=text)
-    waiting = "SELECT 1 FROM information_schema.processlist WHERE info LIKE 'INSERT INTO dimid%'"
+    # The holder's own statement can linger in the list for a moment, and names no columns.
+    waiting = "SELECT 1 FROM information_schema.processlist WHERE info LIKE 'INSERT%(id, finger%'"
     wait_until(lambda: w.sql(waiting))
+    assert w.sql("SELECT id, platform_name FROM dimension_platform") == [(1, "web")]
     w.sql(damage)
     holder.rollback()
     assert "is stale" in loader.finish(75).stderr
