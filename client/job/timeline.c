@@ -2,8 +2,6 @@
 
 #include "common/text.h"
 
-#include <endian.h>
-
 #define OFFSET_CHANGES INT32_MIN
 #define LAST_MS INT64_C(253402214399999) /* a day short of the year 10000, in every zone */
 
@@ -45,22 +43,6 @@ dimid_status timeline_make(struct timeline *timeline, const struct job_days *day
     return DIMID_OK;
 }
 
-static bool read_usual_time(dimid_text time, uint64_t *ms)
-{
-    if (time.size != USUAL_DIGITS)
-        return false;
-    uint64_t head = 0;
-    uint64_t tail = 0;
-    memcpy(&head, time.data, sizeof(head));
-    memcpy(&tail, time.data + USUAL_DIGITS - sizeof(tail), sizeof(tail));
-    /* The first five digits, behind three zeros. */
-    if (!plain_eight_digits(le64toh(head) << 24 | 0x303030, &head) ||
-        !plain_eight_digits(le64toh(tail), &tail))
-        return false;
-    *ms = head * 100000000 + tail;
-    return true;
-}
-
 static int32_t day_of_ms(const struct timeline *timeline, uint64_t ms)
 {
     int64_t instant = (int64_t)(ms / MS_PER_SECOND);
@@ -98,7 +80,7 @@ dimid_status timeline_day(const struct timeline *timeline, dimid_text time, int3
                           dimid_error *err)
 {
     uint64_t ms = 0;
-    if (!read_usual_time(time, &ms))
+    if (time.size != USUAL_DIGITS || !plain_digits(time, &ms))
         return read_other_time(timeline, text_trim(time), day, err);
     *day = day_of_ms(timeline, ms);
     return DIMID_OK;
